@@ -51,6 +51,21 @@ func (p *Plans) TraceQueryStart(ctx context.Context, _ *pgx.Conn, query pgx.Trac
 // TraceQueryEnd implements pgx.QueryTracer.
 func (*Plans) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
 
+// TraceBatchStart implements pgx.BatchTracer.
+func (*Plans) TraceBatchStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceBatchStartData) context.Context {
+	return ctx
+}
+
+// TraceBatchQuery implements pgx.BatchTracer.
+func (p *Plans) TraceBatchQuery(_ context.Context, _ *pgx.Conn, query pgx.TraceBatchQueryData) {
+	if query.CommandTag.Select() {
+		p.ran = append(p.ran, pgx.TraceQueryStartData{SQL: query.SQL, Args: query.Args})
+	}
+}
+
+// TraceBatchEnd implements pgx.BatchTracer.
+func (*Plans) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData) {}
+
 var rowsRead = regexp.MustCompile(`(?:actual rows=|Removed by [\w ]+: )(\d+)`)
 
 // WantFewRows fails if a step in the plan of any query that read makes has over so many rows, or if none has any.
@@ -59,12 +74,14 @@ func (p *Plans) WantFewRows(name string, allowed int, read func() error) {
 	p.ran = nil
 	Check(p.t, read())
 	var plans []string
+	var again pgx.Batch // As one, so that a setting holds for what follows it.
 	for _, query := range p.ran {
-		rows, _ := p.DB.Query(p.t.Context(), "EXPLAIN (ANALYZE, TIMING OFF) "+query.SQL, query.Args...)
-		lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		Check(p.t, err)
-		plans = append(plans, lines...)
+		again.Queue("EXPLAIN (ANALYZE, TIMING OFF) "+query.SQL, query.Args...).Query(func(rows pgx.Rows) (err error) {
+			plans, err = pgx.AppendRows(plans, rows, pgx.RowTo[string])
+			return err
+		})
 	}
+	Check(p.t, p.DB.SendBatch(p.t.Context(), &again).Close())
 	plan, most := strings.Join(plans, "\n"), 0
 	for _, match := range rowsRead.FindAllStringSubmatch(plan, -1) {
 		n, _ := strconv.Atoi(match[1])

@@ -1,199 +1,100 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
-	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/database"
-	"github.com/porthole-dev/porthole/pkg/kinds"
-	"github.com/porthole-dev/porthole/pkg/tenancy"
 )
+
+const commitTimeout = 10 * time.Second
 
 // ErrRefused marks a batch that can never be stored.
 var ErrRefused = errors.New("the batch breaks the protocol")
 
-// transaction is the commit of one batch.
-type transaction struct {
-	position
-	gaps gapTable
-	now  time.Time
-	// refused is set when the batch's content is dropped, and only its markers count.
-	refused bool
-	items   []*agentv1.Item
-}
-
-func (r *Receiver) commit(ctx context.Context, cluster *tenancy.Cluster, batch *agentv1.Batch) (agentv1.Outcome, error) {
-	outcome, err := r.transact(ctx, cluster, batch, false)
+// commit gives a batch a transaction of its own, and always an outcome.
+func (r *Receiver) commit(ctx context.Context, s *submission) {
+	bounded, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	err := r.transact(bounded, []*submission{s}, false)
 	if errors.Is(err, ErrRefused) || database.Unstorable(err) {
 		// Asking for it again would block the stream for good.
-		r.log.ErrorContext(ctx, "a batch was refused and is recorded as a gap", "cluster", cluster.ID, "error", err)
-		return r.transact(ctx, cluster, batch, true)
+		r.log.ErrorContext(ctx, "a batch was refused and is recorded as a gap", "cluster", s.cluster.ID, "error", err)
+		err = r.transact(bounded, []*submission{s}, true)
 	}
-	return outcome, err
+	if err != nil {
+		r.postpone(ctx, s, err)
+	}
 }
 
-func (r *Receiver) transact(ctx context.Context, cluster *tenancy.Cluster, batch *agentv1.Batch, refused bool) (outcome agentv1.Outcome, _ error) {
-	var ended []func(error)
+func (r *Receiver) postpone(ctx context.Context, s *submission, cause error) {
+	if s.outcome = agentv1.Outcome_OUTCOME_RETRY; ctx.Err() == nil {
+		r.log.WarnContext(ctx, "a batch was not stored; the agent will send it again", "cluster", s.cluster.ID, "error", cause)
+	}
+}
+
+// transaction is the commit of some batches, each of another cluster.
+type transaction struct {
+	*Receiver
+	refused    bool
+	deliveries []Delivery
+	moved      []position
+	// ended are told how it ended.
+	ended []func(error)
+}
+
+// transact gives the batches their outcomes only once it has committed.
+func (r *Receiver) transact(ctx context.Context, all []*submission, refused bool) error {
+	t := &transaction{Receiver: r, refused: refused}
 	err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
-		p, err := lockPosition(ctx, tx, cluster)
-		if err != nil {
-			return err
-		}
-		t := &transaction{position: p, gaps: gapTable{tx: tx, cluster: cluster}, now: time.Now(), refused: refused}
-		holder := r.agents.Run(cluster, p.RunID)
-		var store bool
-		if store, outcome = p.judge(batch, holder, t.now); !store {
-			return nil
-		}
-		if err := t.advance(ctx, batch, p.knownUntil(holder, r.stream)); err != nil {
-			return err
-		}
-		ended = append(ended, func(err error) {
-			if err == nil {
-				r.measure(ctx, batch, t.gaps.reasons)
+		positions, err := lockPositions(ctx, tx, all)
+		for _, s := range all {
+			if p, locked := positions[s.cluster.ID]; locked && err == nil {
+				err = t.add(ctx, tx, s, p)
 			}
-		})
-		delivery := Delivery{Cluster: cluster, Claim: batch.GetClaim(), Watched: t.watched(), Items: t.items, ended: &ended}
-		if p.FirstSyncedAt != nil {
-			delivery.FirstSynced = *p.FirstSyncedAt
 		}
-		if err := r.apply(ctx, tx, delivery); err != nil {
+		if err != nil || t.deliveries == nil {
 			return err
 		}
-		return t.save(ctx, tx, cluster)
+		if err := r.apply(ctx, tx, t.deliveries); err != nil {
+			return err
+		}
+		return savePositions(ctx, tx, t.moved)
 	})
-	for _, f := range ended {
+	for _, f := range t.ended {
 		f(err)
 	}
-	return outcome, err
+	return err
 }
 
-// advance moves the position past a batch, acts on its markers and collects its items.
-func (t *transaction) advance(ctx context.Context, batch *agentv1.Batch, knownUntil time.Time) error {
-	if batch.GetClaim() != nil {
-		if err := t.takeOver(ctx, batch, knownUntil); err != nil {
-			return err
+func (t *transaction) add(ctx context.Context, tx pgx.Tx, s *submission, p position) error {
+	next := &step{position: p, gaps: gapTable{tx: tx, cluster: s.cluster}, now: time.Now(), refused: t.refused}
+	holder := t.agents.Run(s.cluster, p.RunID)
+	store, outcome := p.judge(s.batch, holder, next.now)
+	t.ended = append(t.ended, func(err error) {
+		if err != nil {
+			return
 		}
-	}
-	t.Sequence, t.CommittedAt = batch.GetSequence(), t.now
-	items := batch.GetItems()
-	if len(items) > bus.MaxBatchItems && !t.refused {
-		return fmt.Errorf("%w: it has %d items, and the limit is %d", ErrRefused, len(items), bus.MaxBatchItems)
-	}
-	first := t.now
-	for _, item := range items[:min(len(items), bus.MaxBatchItems)] {
-		if !validItem(item) {
-			if t.refused {
-				continue
-			}
-			return fmt.Errorf("%w: an item has no time or a malformed marker", ErrRefused)
+		if s.outcome = outcome; store {
+			t.measure(ctx, s.batch, next.gaps.reasons)
 		}
-		at := Clamp(item.GetObservedAt(), t.now)
-		t.ObservedAt = at
-		if at.Before(first) {
-			first = at
-		}
-		if err := t.read(ctx, item, at); err != nil {
-			return err
-		}
-	}
-	if !t.refused {
+	})
+	if !store {
 		return nil
 	}
-	clear(t.Listings) // What they lack may have been in this batch, so they imply no deletion.
-	return t.gaps.add(ctx, nil, Refused, first, t.now)
-}
-
-func (t *transaction) takeOver(ctx context.Context, batch *agentv1.Batch, knownUntil time.Time) error {
-	claim := batch.GetClaim()
-	if seenAnything := knownUntil.Unix() > 0; seenAnything {
-		if err := t.gaps.open(ctx, nil, AgentAway, knownUntil); err != nil {
-			return err
-		}
-	}
-	if t.FirstSyncedAt != nil {
-		for _, namespace := range newlyWatched(t.watched(), claim) {
-			if err := t.gaps.addUnwatched(ctx, namespace, t.IncludedNamespaces, *t.FirstSyncedAt, t.now); err != nil {
-				return err
-			}
-		}
-	}
-	t.RunID, t.RunStartedAt = batch.GetRun().GetId(), batch.GetRun().GetStartedAt().AsTime()
-	t.IncludedNamespaces, t.ExcludedNamespaces = claim.GetIncludedNamespaces(), claim.GetExcludedNamespaces()
-	t.OptInKinds = slices.DeleteFunc(kinds.Valuable.Names(), func(name string) bool { return !slices.Contains(claim.GetOptInKinds(), name) })
-	clear(t.Listings)
-	return t.gaps.inherit(ctx)
-}
-
-func (t *transaction) read(ctx context.Context, item *agentv1.Item, at time.Time) error {
-	switch body := item.GetBody().(type) {
-	case *agentv1.Item_ListingBegin:
-		since, err := t.gaps.openSince(ctx, body.ListingBegin)
-		t.Listings.begin(item.GetListingId(), body.ListingBegin, since)
-		return err
-	case *agentv1.Item_ListingEnd:
-		if t.Listings.covers(item.GetListingId(), body.ListingEnd) {
-			t.deliver(item, at)
-		}
-		delete(t.Listings, item.GetListingId())
-		return t.gaps.close(ctx, body.ListingEnd, at)
-	case *agentv1.Item_Interruption:
-		return t.interrupt(ctx, body.Interruption, at)
-	case *agentv1.Item_Resumption:
-		return t.gaps.close(ctx, body.Resumption, at)
-	case *agentv1.Item_Omission:
-		t.Listings.abandon(body.Omission)
-		return t.gaps.add(ctx, body.Omission, Refused, at, at)
-	case *agentv1.Item_Synced:
-		if t.FirstSyncedAt == nil {
-			t.FirstSyncedAt = &at
-		}
-		return t.gaps.closeInherited(ctx, at)
-	default:
-		t.deliver(item, at)
-		return nil
-	}
-}
-
-func (t *transaction) interrupt(ctx context.Context, interruption *agentv1.Interruption, at time.Time) error {
-	scope := interruption.GetScope()
-	if interruption.GetReason() == bus.OutboxFull {
-		t.Listings.abandon(scope)
-	}
-	if interruption.GetSince() != nil {
-		at = Clamp(interruption.GetSince(), at)
-	}
-	// A new run cannot know that the scope went unseen before it, too, and the listing that ends
-	// this gap must date what it finds from then.
-	since, err := t.gaps.openSince(ctx, scope)
-	if err != nil {
+	if err := next.advance(ctx, s.batch, p.knownUntil(holder, t.stream)); err != nil {
 		return err
 	}
-	if since != nil && since.Before(at) {
-		at = *since
+	delivery := Delivery{Cluster: s.cluster, Claim: s.batch.GetClaim(), Watched: next.watched(), Items: next.items, ended: &t.ended}
+	if p.FirstSyncedAt != nil {
+		delivery.FirstSynced = *p.FirstSyncedAt
 	}
-	return t.gaps.open(ctx, scope, interruption.GetReason(), at)
-}
-
-func (t *transaction) deliver(item *agentv1.Item, at time.Time) {
-	if t.refused {
-		return
-	}
-	delivered := &agentv1.Item{ObservedAt: timestamppb.New(at), Body: item.GetBody()}
-	if item.GetListingId() != "" {
-		delivered.ListingId = t.RunID + "/" + item.GetListingId()
-	}
-	if from := cmp.Or(database.Timestamp(t.Listings[item.GetListingId()].Since), item.GetNotBefore()); from != nil {
-		delivered.NotBefore = timestamppb.New(Clamp(from, at))
-	}
-	t.items = append(t.items, delivered)
+	// Rounding or a zone could take the start that an agent claims past the years that JSON can hold.
+	next.EnvironmentID, next.RunStartedAt = s.cluster.Environment.ID, next.RunStartedAt.UTC().Truncate(time.Microsecond)
+	t.deliveries, t.moved = append(t.deliveries, delivery), append(t.moved, next.position)
+	return nil
 }

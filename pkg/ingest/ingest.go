@@ -24,8 +24,6 @@ import (
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 )
 
-const commitTimeout = 10 * time.Second
-
 // Delivery is what one batch holds for the service.
 type Delivery struct {
 	Cluster *tenancy.Cluster
@@ -50,10 +48,14 @@ func (d Delivery) OnEnd(f func(error)) { *d.ended = append(*d.ended, f) }
 // error that the data itself causes, the batch becomes a gap. After any other it is sent again.
 type Apply func(context.Context, pgx.Tx, Delivery) error
 
+// ApplyAll is an Apply for the deliveries that share a transaction, each of another cluster. After an error they are
+// applied one by one.
+type ApplyAll func(context.Context, pgx.Tx, []Delivery) error
+
 // Receiver takes one stream from every cluster.
 type Receiver struct {
 	stream bus.Stream
-	apply  Apply
+	apply  ApplyAll
 	db     *pgxpool.Pool
 	conn   *bus.Conn
 	config *tenancy.Source
@@ -62,13 +64,34 @@ type Receiver struct {
 
 	// Each cluster has one batch in hand at most, and these wait for a slot in turn, so a flood
 	// from one delays no other.
-	inHand sync.Map
-	busy   atomic.Int32
-	slots  chan struct{}
+	inHand   sync.Map
+	busy     atomic.Int32
+	slots    chan struct{}
+	gatherer gatherer
+}
+
+// submission is a batch on its way to a commit.
+type submission struct {
+	cluster *tenancy.Cluster
+	batch   *agentv1.Batch
+	// outcome is zero until there is one.
+	outcome agentv1.Outcome
 }
 
 // Receive makes the host take a stream. Its schema needs the "ingest" migrations.
 func Receive(host *service.Host, stream bus.Stream, apply Apply) (*Receiver, error) {
+	return ReceiveAll(host, stream, func(ctx context.Context, tx pgx.Tx, deliveries []Delivery) error {
+		for _, delivery := range deliveries {
+			if err := apply(ctx, tx, delivery); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ReceiveAll is Receive for a service that stores the deliveries of several clusters faster together.
+func ReceiveAll(host *service.Host, stream bus.Stream, apply ApplyAll) (*Receiver, error) {
 	r := &Receiver{
 		stream: stream, apply: apply,
 		db: host.DB, conn: host.Bus, config: host.Config, agents: host.Agents, log: host.Log,
@@ -101,12 +124,9 @@ func (r *Receiver) take(ctx context.Context, working *sync.WaitGroup, message *n
 	}
 	r.busy.Add(1)
 	working.Go(func() {
-		r.slots <- struct{}{}
-		began := time.Now()
-		outcome := r.receive(bus.Traced(ctx, message), cluster, message.Data)
-		<-r.slots
+		outcome, took := r.receive(bus.Traced(ctx, message), cluster, message.Data)
 		select {
-		case <-time.After(pace(int(r.busy.Load()), len(message.Data), time.Since(began))):
+		case <-time.After(pace(int(r.busy.Load()), len(message.Data), took)):
 		case <-ctx.Done():
 		}
 		r.busy.Add(-1)
@@ -115,24 +135,34 @@ func (r *Receiver) take(ctx context.Context, working *sync.WaitGroup, message *n
 	})
 }
 
-func (r *Receiver) receive(ctx context.Context, cluster *tenancy.Cluster, data []byte) agentv1.Outcome {
+// occupy waits for a slot, and returns what frees it.
+func (r *Receiver) occupy() (free func()) {
+	r.slots <- struct{}{}
+	return sync.OnceFunc(func() { <-r.slots })
+}
+
+// receive decodes within a slot too, since that bounds the memory of large batches.
+func (r *Receiver) receive(ctx context.Context, cluster *tenancy.Cluster, data []byte) (_ agentv1.Outcome, took time.Duration) {
+	free := r.occupy()
+	defer free()
+	began := time.Now()
 	ctx, span := telemetry.Tracer().Start(ctx, "commit "+r.stream.Name, trace.WithSpanKind(trace.SpanKindConsumer))
 	defer span.End()
 	batch, err := decode(data)
 	if err != nil || !wellFormed(batch) {
 		r.log.WarnContext(ctx, "a malformed batch was ignored", "cluster", cluster.ID)
-		return agentv1.Outcome_OUTCOME_RELIST
+		return agentv1.Outcome_OUTCOME_RELIST, time.Since(began)
 	}
-	bounded, cancel := context.WithTimeout(ctx, commitTimeout)
-	defer cancel()
-	outcome, err := r.commit(bounded, cluster, batch)
-	if err != nil {
-		if ctx.Err() == nil {
-			r.log.WarnContext(ctx, "a batch was not stored; the agent will send it again", "cluster", cluster.ID, "error", err)
+	s := &submission{cluster: cluster, batch: batch}
+	if sharesWell(batch, len(data)) {
+		free()
+		if r.share(ctx, s); s.outcome != agentv1.Outcome_OUTCOME_UNSPECIFIED {
+			return s.outcome, time.Since(began)
 		}
-		return agentv1.Outcome_OUTCOME_RETRY
+		defer r.occupy()()
 	}
-	return outcome
+	r.commit(ctx, s)
+	return s.outcome, time.Since(began)
 }
 
 func (r *Receiver) answer(ctx context.Context, message *nats.Msg, outcome agentv1.Outcome) {

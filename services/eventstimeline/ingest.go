@@ -23,26 +23,40 @@ import (
 const maxUIDBytes = 128
 
 // apply stores events. One that a listing lacks has only expired in the cluster, and stays.
-func apply(ctx context.Context, tx pgx.Tx, delivery ingest.Delivery) error {
-	var sightings []event.Sighting
+func apply(ctx context.Context, tx pgx.Tx, deliveries []ingest.Delivery) error {
+	var reports []store.Report
 	oldest := time.Now().Add(-retention)
+	for _, delivery := range deliveries {
+		sightings, err := sightingsOf(delivery, oldest)
+		if err != nil {
+			return err
+		}
+		if len(sightings) > 0 {
+			reports = append(reports, store.Report{Cluster: delivery.Cluster, Sightings: sightings})
+		}
+	}
+	if reports == nil {
+		return nil
+	}
+	return store.Record(ctx, tx, reports, oldest)
+}
+
+func sightingsOf(delivery ingest.Delivery, oldest time.Time) ([]event.Sighting, error) {
+	sightings := make([]event.Sighting, 0, len(delivery.Items))
 	for _, item := range delivery.Items {
 		sent := item.GetEvent()
 		if sent == nil {
 			continue
 		}
 		if sent.GetUid() == "" || len(sent.GetUid()) > maxUIDBytes {
-			return fmt.Errorf("%w: an event's uid is empty or over %d bytes", ingest.ErrRefused, maxUIDBytes)
+			return nil, fmt.Errorf("%w: an event's uid is empty or over %d bytes", ingest.ErrRefused, maxUIDBytes)
 		}
 		if seen := distrusted(sent, item.GetObservedAt().AsTime()); seen.LastSeen.After(oldest) {
 			seen.Key = keyOf(delivery.Cluster, seen.Namespace, cmp.Or(sent.GetSeries(), sent.GetUid()))
 			sightings = append(sightings, event.Sighting{Observation: seen, Created: sent.GetCreated()})
 		}
 	}
-	if sightings == nil {
-		return nil
-	}
-	return store.Record(ctx, tx, delivery.Cluster, sightings, oldest)
+	return sightings, nil
 }
 
 // keyOf is stored, so it may never change. Nobody can choose an event whose key is that of another tenant's.

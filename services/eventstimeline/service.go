@@ -50,7 +50,7 @@ func wire(host *service.Host, settings *Settings) (err error) {
 			return err
 		}
 	}
-	if h.stream, err = ingest.Receive(host, bus.Events, apply); err != nil {
+	if h.stream, err = ingest.ReceiveAll(host, bus.Events, apply); err != nil {
 		return err
 	}
 	eventstimelinev1.RegisterEventsTimelineServiceServer(host.GRPC, h)

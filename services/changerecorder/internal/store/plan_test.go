@@ -58,3 +58,28 @@ func TestAPageOfChangesOrWorkloadsReadsFewRows(t *testing.T) {
 		})
 	}
 }
+
+// Unless it is told otherwise, the planner takes a client and its cluster for independent, and expects a fiftieth of the rows.
+func TestAPageReadsFewRowsAmongManyClients(t *testing.T) {
+	plans, config := testbed.NewPlans(t, "changerecorder"), testbed.New(t).Config.Current()
+	plans.Fill(`
+		CREATE VIEW numbered AS SELECT i, CASE WHEN i % 50 = 1 THEN 'acme' ELSE 'client' || i % 50 END AS client, 'c' || i % 50 AS cluster
+		FROM generate_series(1, 30000) i;
+		INSERT INTO changes SELECT client, 'prod', cluster, 'n1', gen_random_uuid(), CASE WHEN i % 3 > 0 THEN 'deployment.n1.w1' ELSE '' END,
+			now() - i * interval '1 second', NULL, '', '', '{}' FROM numbered;
+		INSERT INTO related_changes SELECT client_id, environment_id, cluster_id, namespace, 'deployment.n1.w1', time, id FROM changes WHERE workload_id = '';
+		INSERT INTO objects (client_id, environment_id, cluster_id, namespace, name, kind, workload_id, uid, created_at)
+		SELECT client, 'prod', cluster, 'n1', i, 'Deployment', 'w', '', now() FROM numbered`)
+	scope, _ := config.Token(testbed.OnCall).Access.Scope(config.Cluster("c1"), tenancy.AssetsRead)
+	first := store.Page{Window: window.Window{Since: time.Now().Add(-window.Day), Until: time.Now()}, Limit: page}
+	for name, workload := range map[string]kinds.Workload{"the cluster": {}, "a workload": {Kind: kinds.Deployment, Namespace: "n1", Name: "w1"}} {
+		plans.WantFewRows("changes of "+name, 3*page, func() error {
+			_, err := store.ListChanges(t.Context(), plans.DB, scope, store.ChangeQuery{Page: first, Workload: workload})
+			return err
+		})
+	}
+	plans.WantFewRows("workloads", 3*page, func() error {
+		_, err := store.ListWorkloads(t.Context(), plans.DB, scope, store.WorkloadQuery{Limit: page})
+		return err
+	})
+}

@@ -21,32 +21,51 @@ const (
 func (r Reader) Histogram(ctx context.Context, f event.Filter, step time.Duration) (event.Histogram, error) {
 	var batch pgx.Batch
 	histogram := event.Histogram{}
+	if f.Window.Since.After(f.Window.Until) { // All of it has expired.
+		return histogram, nil
+	}
+	// count adds what is from one time until before another. If they are the other way round, it subtracts.
 	count := func(sql string, from, to time.Time) {
-		args := filterArgs(f)
-		args["step"], args["from"], args["to"] = step, from, to
+		args, sign := filterArgs(f), int64(to.Compare(from))
+		if sign < 0 {
+			from, to = to, from
+		}
+		args["step"], args["from"], args["to"] = step, from, to.Add(-time.Microsecond)
 		batch.Queue(sql, args).Query(func(rows pgx.Rows) error {
 			var start time.Time
-			var counts event.Counts
-			_, err := pgx.ForEachRow(rows, []any{&start, &counts.Normal, &counts.Warning}, func() error {
-				histogram[start.Unix()] = counts // No two statements share a bucket.
+			var normal, warning int64
+			_, err := pgx.ForEachRow(rows, []any{&start, &normal, &warning}, func() error {
+				histogram.Add(start, "Normal", sign*normal)
+				histogram.Add(start, "Warning", sign*warning)
 				return nil
 			})
 			return err
 		})
 	}
 
+	since, end := f.Window.Since, f.Window.Until.Add(time.Microsecond)
 	if step == time.Hour && f.WorkloadID+f.Kind+f.Name+f.Node+f.Text == "" {
-		first, end := f.Window.Since.Add(time.Hour-time.Nanosecond).Truncate(time.Hour), f.Window.Until.Truncate(time.Hour)
-		count(countingRows(f), f.Window.Since, first.Add(-time.Microsecond))
-		count(countingHours(f), first, end.Add(-time.Microsecond))
-		count(countingRows(f), end, f.Window.Until)
+		first, last := nearestHour(since), nearestHour(end)
+		batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY`)
+		count(countingRows(f), since, first)
+		count(countingHours(f), first, last)
+		count(countingRows(f), last, end)
+		batch.Queue(`COMMIT`)
 	} else {
-		count(countingRows(f), f.Window.Since, f.Window.Until)
+		count(countingRows(f), since, end)
 	}
 	if err := r.DB.SendBatch(ctx, &batch).Close(); err != nil {
 		return nil, fmt.Errorf("counting events: %w", err)
 	}
 	return histogram, nil
+}
+
+// nearestHour returns the full hour with the fewest rows between it and a time. The future has none.
+func nearestHour(t time.Time) time.Time {
+	if start := t.Truncate(time.Hour); time.Since(t) < t.Sub(start) {
+		return start.Add(time.Hour)
+	}
+	return t.Round(time.Hour)
 }
 
 func countingRows(f event.Filter) string {

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -60,6 +61,39 @@ func wantFewRowsAt(t *testing.T, now time.Time) {
 	}
 }
 
+// The planner takes a client and its cluster for independent, and so expects a fiftieth of the rows that there are.
+func TestAPageAndAHistogramReadFewRowsAmongManyClients(t *testing.T) {
+	plans, config, now := testbed.NewPlans(t, "eventstimeline"), testbed.New(t).Config.Current(), time.Now()
+	hour := now.Truncate(time.Hour).Add(-2 * time.Hour)
+	testbed.Check(t, store.KeepDays(t.Context(), plans.DB, now.Add(-2*window.Day), now))
+	plans.Fill(`
+		INSERT INTO observations (client_id, environment_id, cluster_id, namespace, workload_id, last_seen, first_seen, seq, superseded_at, event_key,
+			count, grew, derived, uid, object_uid, type, reason, reporter, object_group, object_kind, object_name, node, message)
+		SELECT CASE WHEN i % 50 = 1 THEN 'acme' ELSE 'client' || i % 50 END, 'prod', 'c' || i % 50, 'n1', '', at, at, i, 9223372036854775807, i,
+			1, 1, false, int4send(i), '', '', '', '', '', '', '', '', ''
+		FROM generate_series(1, 30000) i, LATERAL (SELECT '` + hour.Format(time.RFC3339) + `'::timestamptz + i * interval '0.12 seconds' AS at) a`)
+	reader, whole := store.Reader{DB: plans.DB}, event.Filter{Window: window.Window{Since: now.Add(-window.Day), Until: now}}
+	whole.Scope, _ = config.Token(testbed.OnCall).Access.Scope(config.Cluster("c1"), tenancy.AssetsRead)
+	narrow := whole
+	narrow.Scope, _ = whole.Scope.Narrow("n1")
+	for name, filter := range map[string]event.Filter{"the cluster": whole, "a namespace": narrow} {
+		plans.WantFewRows(name, 2*page, func() error {
+			_, err := reader.List(t.Context(), filter, event.Page{AsOf: now.UnixMicro(), Limit: page})
+			return err
+		})
+	}
+	for _, minute := range []time.Duration{3, 57} { // The cluster has ten rows a minute.
+		at := hour.Add(minute * time.Minute)
+		for name, w := range map[string]window.Window{"until": {Since: at.Add(-window.Day), Until: at}, "since": {Since: at, Until: now}} {
+			whole.Window = w
+			plans.WantFewRows(fmt.Sprint("a histogram ", name, " ", at), 40, func() error {
+				_, err := reader.Histogram(t.Context(), whole, time.Hour)
+				return err
+			})
+		}
+	}
+}
+
 func TestStoringReadsFewRowsOfADayThatWasEmptyWhenItWasPlanned(t *testing.T) {
 	for name, before := range map[string]string{"never analyzed": "SELECT", "analyzed": "ANALYZE"} {
 		t.Run(name, func(t *testing.T) {
@@ -81,7 +115,7 @@ func TestStoringReadsFewRowsOfADayThatWasEmptyWhenItWasPlanned(t *testing.T) {
 					seen.Key, seen.Count = key-size, 2
 					sightings = append(sightings, event.Sighting{Observation: seen})
 				}
-				testbed.Check(t, store.Record(t.Context(), tx, cluster, sightings, now.Add(-window.Day)))
+				testbed.Check(t, store.Record(t.Context(), tx, []store.Report{{Cluster: cluster, Sightings: sightings}}, now.Add(-window.Day)))
 			}
 
 			var read int

@@ -58,6 +58,9 @@ var (
 
 const (
 	newest = ` ORDER BY last_seen DESC, uid DESC LIMIT @limit`
+	// inIndexOrder makes a page stop at its last row. The planner would sort all of a day's wherever it expects few: for
+	// a client among many, or for the hours since the day was last analyzed.
+	inIndexOrder = `SELECT set_config('enable_sort', 'off', true)`
 	// hoursWithWords are those that may hold a match. The planner cannot tell how few they are, so the order is forced.
 	hoursWithWords = `(
 		SELECT hour, namespace AS home FROM hours
@@ -84,19 +87,23 @@ func (r Reader) List(ctx context.Context, f event.Filter, page event.Page) ([]ev
 		args["after_uid"], top = pack(page.After.UID), page.After.LastSeen
 	}
 	var found []event.Observation
-	read := func(sql string, from, to time.Time) error {
+	read := func(from, to time.Time, sql string, settings ...string) error {
 		if len(found) == page.Limit || from.After(to) {
 			return nil
 		}
 		args := maps.Clone(args)
 		args["from"], args["to"], args["limit"] = from, to, page.Limit-len(found)
-		rows, _ := r.DB.Query(ctx, sql, args)
-		more, err := collect(rows)
-		found = append(found, more...)
-		return err
+		var batch pgx.Batch
+		for _, setting := range settings {
+			batch.Queue(setting)
+		}
+		batch.Queue(sql, args).Query(func(rows pgx.Rows) error {
+			return eachObservation(rows, func(o event.Observation) { found = append(found, o) })
+		})
+		return r.DB.SendBatch(ctx, &batch).Close()
 	}
 
-	err := read(`SELECT `+columns+` FROM observations WHERE first_seen <= @until AND first_seen < last_seen AND `+database.InScope+onPage+newest, f.Window.Until.Add(time.Microsecond), top)
+	err := read(f.Window.Until.Add(time.Microsecond), top, `SELECT `+columns+` FROM observations WHERE first_seen <= @until AND first_seen < last_seen AND `+database.InScope+onPage+newest)
 	if top.After(f.Window.Until) {
 		top = f.Window.Until
 	}
@@ -106,7 +113,7 @@ func (r Reader) List(ctx context.Context, f event.Filter, page event.Page) ([]ev
 		if from.Before(f.Window.Since) {
 			from = f.Window.Since
 		}
-		err, top = read(listing(f), from, top), from.Add(-time.Microsecond)
+		err, top = read(from, top, listing(f), inIndexOrder), from.Add(-time.Microsecond)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing events: %w", err)

@@ -23,19 +23,19 @@ func appendValues(row []any, o *event.Observation) []any {
 	)
 }
 
-func collect(rows pgx.Rows) ([]event.Observation, error) {
-	var all []event.Observation
+// eachObservation reads rows of the columns, after any that go before them.
+func eachObservation(rows pgx.Rows, visit func(event.Observation), before ...any) error {
 	var o event.Observation
 	var uid, objectUID []byte
-	_, err := pgx.ForEachRow(rows, []any{
+	_, err := pgx.ForEachRow(rows, append(before,
 		&o.LastSeen, &o.FirstSeen, &o.Seq, &o.SupersededAt, &o.Key, &o.Count, &o.Grew, &o.Derived, &o.Namespace, &uid, &objectUID,
 		&o.Type, &o.Reason, &o.Reporter, &o.ObjectGroup, &o.ObjectKind, &o.ObjectName, &o.WorkloadID, &o.Node, &o.Message,
-	}, func() error {
+	), func() error {
 		o.UID, o.ObjectUID = unpack(uid), unpack(objectUID)
-		all = append(all, o)
+		visit(o)
 		return nil
 	})
-	return all, err
+	return err
 }
 
 // pack saves 20 bytes on a UUID and keeps its order. Other text stays, since a node's uid may be its name.

@@ -78,7 +78,8 @@ func (s Shipments) Begin(ctx context.Context, cluster *tenancy.Cluster, lease ti
 	}
 	args["through"] = shipment.through
 	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM observations WHERE `+database.InCluster+` AND seq > @after AND seq <= @through ORDER BY seq LIMIT @limit`, args)
-	if shipment.Observations, err = collect(rows); len(shipment.Observations) == limit {
+	err = eachObservation(rows, func(o event.Observation) { shipment.Observations = append(shipment.Observations, o) })
+	if len(shipment.Observations) == limit {
 		shipment.through = shipment.Observations[limit-1].Seq
 	}
 	shipment.behind = max(shipped, shipment.through) < stored

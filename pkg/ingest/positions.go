@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/porthole-dev/porthole/pkg/database"
+)
+
+// position is a cluster's row of the streams table.
+type position struct {
+	ClientID           string     `json:"client_id"`
+	EnvironmentID      string     `json:"environment_id"`
+	ClusterID          string     `json:"cluster_id"`
+	RunID              string     `json:"run_id"`
+	RunStartedAt       time.Time  `json:"run_started_at"`
+	Sequence           uint64     `json:"sequence"`
+	CommittedAt        time.Time  `json:"committed_at"`
+	ObservedAt         time.Time  `json:"observed_at"`
+	FirstSyncedAt      *time.Time `json:"first_synced_at"`
+	IncludedNamespaces []string   `json:"included_namespaces"`
+	ExcludedNamespaces []string   `json:"excluded_namespaces"`
+	OptInKinds         []string   `json:"opt_in_kinds"`
+	Listings           listings   `json:"listings"`
+}
+
+const (
+	positionColumns = `client_id, environment_id, cluster_id, run_id, run_started_at, sequence, committed_at, observed_at, first_synced_at,
+		included_namespaces, excluded_namespaces, opt_in_kinds, listings`
+	selectPosition = `SELECT ` + positionColumns + ` FROM streams WHERE ` + database.InCluster
+)
+
+// lockPositions keeps every other replica off the batches' streams until the transaction ends, and returns them by
+// cluster. A batch alone waits for its stream, and begins it. Among others it is left out instead.
+func lockPositions(ctx context.Context, tx pgx.Tx, all []*submission) (map[string]position, error) {
+	var clients, clusters []string
+	for _, s := range all {
+		clients, clusters = append(clients, s.cluster.Client.ID), append(clusters, s.cluster.ID)
+	}
+	lock := `FOR UPDATE`
+	if len(all) > 1 {
+		lock += ` SKIP LOCKED`
+	}
+	rows, _ := tx.Query(ctx, `
+		SELECT found.* FROM unnest($1::text[], $2::text[]) AS wanted (client, cluster),
+		LATERAL (SELECT `+positionColumns+` FROM streams WHERE client_id = client AND cluster_id = cluster `+lock+`) AS found`, clients, clusters)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[position])
+	if err == nil && len(all) == 1 && len(found) == 0 {
+		_, err = tx.Exec(ctx, `
+			INSERT INTO streams (client_id, environment_id, cluster_id) VALUES (@client, @environment, @cluster)
+			ON CONFLICT DO NOTHING`, database.ClusterArgs(all[0].cluster, nil))
+		if err == nil {
+			return lockPositions(ctx, tx, all)
+		}
+	}
+	positions := make(map[string]position, len(found))
+	for _, p := range found {
+		positions[p.ClusterID] = p
+	}
+	return positions, err
+}
+
+// savePositions inserts only to find each row by its key, where an update with a join might read them all.
+func savePositions(ctx context.Context, tx pgx.Tx, positions []position) error {
+	_, err := tx.Exec(ctx, `
+		INSERT INTO streams (`+positionColumns+`)
+		SELECT client_id, environment_id, cluster_id, run_id, run_started_at, sequence, committed_at, observed_at, first_synced_at,
+			coalesce(included_namespaces, '{}'), coalesce(excluded_namespaces, '{}'), coalesce(opt_in_kinds, '{}'), listings
+		FROM jsonb_populate_recordset(NULL::streams, $1)
+		ON CONFLICT (client_id, cluster_id) DO UPDATE SET
+			environment_id = excluded.environment_id, run_id = excluded.run_id, run_started_at = excluded.run_started_at, sequence = excluded.sequence,
+			committed_at = excluded.committed_at, observed_at = excluded.observed_at, first_synced_at = excluded.first_synced_at,
+			included_namespaces = excluded.included_namespaces, excluded_namespaces = excluded.excluded_namespaces,
+			opt_in_kinds = excluded.opt_in_kinds, listings = excluded.listings`, positions)
+	return err
+}

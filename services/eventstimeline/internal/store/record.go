@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/porthole-dev/porthole/pkg/tenancy"
+	"github.com/porthole-dev/porthole/pkg/window"
+	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
+)
+
+// planOnce lets the rest of a transaction reuse its plans, since planning a lookup in every day costs several times what
+// running it does. A plan that is made while a day is empty must not scan it once it is full.
+const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`
+
+// Report is what one cluster's agent saw.
+type Report struct {
+	Cluster   *tenancy.Cluster
+	Sightings []event.Sighting
+}
+
+// entry is a report on its way into its cluster's timeline.
+type entry struct {
+	Report
+	// seq is the cluster's newest, and horizon the time before which nothing of it is kept.
+	seq     int64
+	horizon time.Time
+	// latest holds, by key, the newest observation of each event that has one.
+	latest            map[int64]*event.Observation
+	added, superseded []*event.Observation
+}
+
+// Record stores what is new in the reports of some clusters. No sighting may be from before oldest. The streams' locks
+// order its calls.
+func Record(ctx context.Context, tx pgx.Tx, reports []Report, oldest time.Time) error {
+	entries := make(map[string]*entry, len(reports))
+	for _, report := range reports {
+		entries[report.Cluster.ID] = &entry{Report: report, horizon: oldest, latest: make(map[int64]*event.Observation, len(report.Sightings))}
+	}
+	var batch pgx.Batch
+	batch.Queue(planOnce)
+	queueTimelines(&batch, entries, oldest)
+	queueLookup(&batch, entries, oldest)
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return fmt.Errorf("looking events up: %w", err)
+	}
+
+	var grown []*entry
+	for _, e := range entries {
+		if e.observe(); e.added != nil {
+			grown = append(grown, e)
+		}
+	}
+	if grown == nil {
+		return nil
+	}
+	if err := write(ctx, tx, grown); err != nil {
+		return fmt.Errorf("storing events: %w", err)
+	}
+	return nil
+}
+
+func (e *entry) observe() {
+	e.seq = max(e.seq, time.Now().UnixMicro())
+	firstNew := e.seq + 1
+	for _, seen := range e.Sightings {
+		observations := event.Observe(e.latest[seen.Key], seen.Observation, e.horizon)
+		for i := range observations {
+			o := &observations[i]
+			e.seq++
+			if last := e.latest[o.Key]; last != nil {
+				if last.SupersededAt = e.seq; last.Seq < firstNew {
+					e.superseded = append(e.superseded, last)
+				}
+			}
+			o.Seq, o.SupersededAt = e.seq, event.Latest
+			e.added, e.latest[o.Key] = append(e.added, o), o
+		}
+	}
+}
+
+func queueTimelines(batch *pgx.Batch, entries map[string]*entry, oldest time.Time) {
+	var clients, clusters []string
+	for id, e := range entries {
+		clients, clusters = append(clients, e.Cluster.Client.ID), append(clusters, id)
+	}
+	batch.Queue(`
+		SELECT cluster, found.* FROM unnest($1::text[], $2::text[]) AS wanted (client, cluster),
+		LATERAL (SELECT stored, greatest(pruned_until, $3) FROM timelines WHERE client_id = client AND cluster_id = cluster OFFSET 0) AS found`,
+		clients, clusters, oldest,
+	).Query(func(rows pgx.Rows) error {
+		var cluster string
+		var seq int64
+		var horizon time.Time
+		_, err := pgx.ForEachRow(rows, []any{&cluster, &seq, &horizon}, func() error {
+			entries[cluster].seq, entries[cluster].horizon = seq, horizon
+			return nil
+		})
+		return err
+	})
+}
+
+func queueLookup(batch *pgx.Batch, entries map[string]*entry, oldest time.Time) {
+	// Most events were just created, and are looked for only in case they were sent twice: from an hour before, not in every day.
+	var fresh, others []int64
+	floor := time.Now()
+	for _, e := range entries {
+		for _, seen := range e.Sightings {
+			if !seen.Created || seen.Count > 1 {
+				others = append(others, seen.Key)
+			} else if fresh = append(fresh, seen.Key); seen.FirstSeen.Before(floor) {
+				floor = seen.FirstSeen
+			}
+		}
+	}
+	if floor = floor.Add(-time.Hour); floor.Before(oldest) {
+		floor = oldest
+	}
+	// Nothing but the key's index may seem cheap in an empty day, so days are chosen by name and the tenant is checked here.
+	lookups := []string{`SELECT * FROM observations WHERE event_key = ANY($1)`}
+	for day := dayOf(floor); day.Before(time.Now().Add(time.Hour)); day = day.Add(window.Day) {
+		lookups = append(lookups, `SELECT * FROM `+partition("observations", day)+` WHERE event_key = ANY($2)`)
+	}
+	batch.Queue(`SELECT client_id, cluster_id, `+columns+` FROM (`+strings.Join(lookups, ` UNION ALL `)+` OFFSET 0) AS o WHERE superseded_at = $3`,
+		others, fresh, event.Latest,
+	).Query(func(rows pgx.Rows) error {
+		var client, cluster string
+		return eachObservation(rows, func(o event.Observation) {
+			if e := entries[cluster]; e != nil && e.Cluster.Client.ID == client {
+				e.latest[o.Key] = &o
+			}
+		}, &client, &cluster)
+	})
+}
