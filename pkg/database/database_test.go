@@ -140,3 +140,25 @@ func TestErrorsAreToldApartByWhetherARetryCanHelp(t *testing.T) {
 	bed.SetDatabaseUp(true)
 	testbed.Check(t, run(`SELECT 1`))
 }
+
+func TestOnlyRoutineStatementsArePlannedOnce(t *testing.T) {
+	t.Parallel()
+	tx, err := open(t, testbed.Database(t), "public").Begin(t.Context())
+	testbed.Check(t, err)
+	defer func() { testbed.Check(t, tx.Rollback(t.Context())) }()
+	const routine, other = `SELECT 'routine' || $1::text`, `SELECT 'other' || $1::text`
+	for range 10 {
+		var batch pgx.Batch
+		batch.Queue(routine, "")
+		testbed.Check(t, database.SendRoutine(t.Context(), tx, &batch))
+		_, err = tx.Exec(t.Context(), other, "")
+		testbed.Check(t, err)
+	}
+	for statement, want := range map[string]int{routine: 0, other: 10} {
+		var planned int
+		testbed.Check(t, tx.QueryRow(t.Context(), `SELECT custom_plans FROM pg_prepared_statements WHERE statement = $1`, statement).Scan(&planned))
+		if planned != want {
+			t.Errorf("%s was planned for its arguments %d times, want %d", statement, planned, want)
+		}
+	}
+}

@@ -20,7 +20,12 @@ var ErrRefused = errors.New("the batch breaks the protocol")
 func (r *Receiver) commit(ctx context.Context, s *submission) {
 	bounded, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
-	err := r.transact(bounded, []*submission{s}, false)
+	kept, err := keepPosition(bounded, r.db, s)
+	if kept {
+		s.outcome = agentv1.Outcome_OUTCOME_COMMITTED
+	} else if err == nil {
+		err = r.transact(bounded, []*submission{s}, false)
+	}
 	if errors.Is(err, ErrRefused) || database.Unstorable(err) {
 		// Asking for it again would block the stream for good.
 		r.log.ErrorContext(ctx, "a batch was refused and is recorded as a gap", "cluster", s.cluster.ID, "error", err)

@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,29 +77,10 @@ func (r *Receiver) Coverage(ctx context.Context, scope tenancy.Scope, w window.W
 
 // coverage of the present state includes what was refused of the present run, which may not send it again.
 func (r *Receiver) coverage(ctx context.Context, scope tenancy.Scope, of kinds.Set, w window.Window, present bool) (Coverage, error) {
-	args := database.ScopeArgs(scope, pgx.NamedArgs{"kinds": of.Names(), "since": w.Since, "until": w.Until, "limit": maxGaps + 1})
-	rows, _ := r.db.Query(ctx, selectPosition, args)
-	p, err := pgx.CollectOneRow(rows, pgx.RowToStructByName[position])
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return Coverage{}, fmt.Errorf("reading the stream: %w", err)
-	}
-	args["bridged"], args["bridgeable"] = r.stream.Bridged, []string{AgentAway, bus.ClusterUnreachable, bus.WatchExpired}
-	args["refused"], args["refused_since"] = Refused, w.Since
-	if present {
-		args["refused_since"] = p.RunStartedAt
-	}
-	rows, _ = r.db.Query(ctx, `
-		SELECT namespace, kind, reason, from_time, to_time FROM gaps
-		WHERE `+database.InCluster+` AND (@whole OR namespace = '' AND NOT spared @> @namespaces OR namespace = ANY(@namespaces))
-		  AND (kind = '' OR cardinality(@kinds::text[]) = 0 OR kind = ANY(@kinds)) AND from_time <= @until
-		  AND (to_time IS NULL OR to_time >= @since OR reason = @refused AND to_time >= @refused_since)
-		  AND (to_time IS NULL OR to_time - from_time >= @bridged OR reason <> ALL(@bridgeable))
-		ORDER BY to_time DESC NULLS FIRST LIMIT @limit`, args)
-	gaps, err := pgx.CollectRows(rows, pgx.RowToStructByPos[gap])
+	p, gaps, err := r.stored(ctx, scope, of, w, present)
 	if err != nil {
-		return Coverage{}, fmt.Errorf("reading the gaps: %w", err)
+		return Coverage{}, fmt.Errorf("reading the stream and its gaps: %w", err)
 	}
-
 	now := time.Now()
 	coverage := Coverage{Notes: r.notes(p, scope, now), Watched: p.watched()}
 	if len(gaps) > maxGaps {
@@ -111,6 +91,34 @@ func (r *Receiver) coverage(ctx context.Context, scope tenancy.Scope, of kinds.S
 	gaps = append(gaps, p.impliedGaps(scope, w, holder, r.stream, now)...)
 	coverage.Gaps = merge(gaps, scope.Cluster.ID, r.stream.Source)
 	return coverage, nil
+}
+
+// stored returns the zero position for a stream that has not begun.
+func (r *Receiver) stored(ctx context.Context, scope tenancy.Scope, of kinds.Set, w window.Window, present bool) (p position, gaps []gap, _ error) {
+	args := database.ScopeArgs(scope, pgx.NamedArgs{
+		"kinds": of.Names(), "since": w.Since, "until": w.Until, "limit": maxGaps + 1, "present": present, "refused": Refused,
+		"bridged": r.stream.Bridged, "bridgeable": []string{AgentAway, bus.ClusterUnreachable, bus.WatchExpired},
+	})
+	var batch pgx.Batch
+	batch.Queue(`SELECT `+positionColumns+` FROM streams WHERE `+database.InCluster, args).Query(func(rows pgx.Rows) (err error) {
+		if rows.Next() {
+			p, err = pgx.RowToStructByPos[position](rows)
+		}
+		return err
+	})
+	batch.Queue(`
+		SELECT namespace, kind, reason, from_time, to_time FROM gaps
+		WHERE `+database.InCluster+` AND (@whole OR namespace = '' AND NOT spared @> @namespaces OR namespace = ANY(@namespaces))
+		  AND (kind = '' OR cardinality(@kinds::text[]) = 0 OR kind = ANY(@kinds)) AND from_time <= @until
+		  AND (to_time IS NULL OR to_time >= @since
+			OR @present AND reason = @refused AND to_time >= (SELECT run_started_at FROM streams WHERE `+database.InCluster+`))
+		  AND (to_time IS NULL OR to_time - from_time >= @bridged OR reason <> ALL(@bridgeable))
+		ORDER BY to_time DESC NULLS FIRST LIMIT @limit`, args).Query(func(rows pgx.Rows) (err error) {
+		gaps, err = pgx.CollectRows(rows, pgx.RowToStructByPos[gap])
+		return err
+	})
+	err := database.SendRoutine(ctx, r.db, &batch)
+	return p, gaps, err
 }
 
 // impliedGaps are those that nobody is there to store.

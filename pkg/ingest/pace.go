@@ -3,22 +3,24 @@ package ingest
 import "time"
 
 const (
-	// perCluster lets a replica take about 500 batches a second, however many clusters are busy.
-	perCluster = 2 * time.Millisecond
+	// perCluster lets a replica take about 250 batches a second, however many clusters are busy.
+	perCluster = 4 * time.Millisecond
 	// longestHold is well within the time that an agent waits for a receipt.
 	longestHold = 3 * time.Second
 	// backlogBytes is the size of a batch behind which more is likely to wait.
 	backlogBytes = 256 << 10
+	// backlogRest is how many times as long as its commit a cluster with a backlog waits at most.
+	backlogRest = 4
 	// commitsPerHold is how many commits all the busy clusters' batches share.
-	commitsPerHold = 20
+	commitsPerHold = 40
 )
 
 // pace returns how long the receipt of a stored batch is held back, while so many clusters have one in hand. That makes
-// a busy fleet send fewer and larger batches. A cluster with a backlog waits only as long as its commit took, which
-// leaves half of that time to the others.
+// a busy fleet send fewer and larger batches. A cluster with a backlog gets a fifth of one slot's time, or more
+// while few others are busy.
 func pace(busy, bytes int, took time.Duration) time.Duration {
 	if bytes >= backlogBytes {
-		return min(hold(busy), took)
+		return min(hold(busy), backlogRest*took)
 	}
 	return hold(busy)
 }

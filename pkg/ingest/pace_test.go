@@ -14,9 +14,9 @@ func TestReceiptsAreHeldOnlyWhileOtherClustersAreBusy(t *testing.T) {
 	}{
 		{"a cluster alone", 1, 100, 0},
 		{"a first sync alone", 1, backlogBytes, 0},
-		{"one of a hundred and one", 101, 100, 200 * time.Millisecond},
+		{"one of a hundred and one", 101, 100, 400 * time.Millisecond},
 		{"one of thousands", 5000, 100, longestHold},
-		{"a backlog among thousands", 5000, backlogBytes, took},
+		{"a backlog among thousands", 5000, backlogBytes, 4 * took},
 	} {
 		if got := pace(c.busy, c.bytes, took); got != c.want {
 			t.Errorf("%s waits %s, want %s", c.name, got, c.want)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/porthole-dev/porthole/pkg/database"
 )
@@ -26,11 +27,8 @@ type position struct {
 	Listings           listings   `json:"listings"`
 }
 
-const (
-	positionColumns = `client_id, environment_id, cluster_id, run_id, run_started_at, sequence, committed_at, observed_at, first_synced_at,
-		included_namespaces, excluded_namespaces, opt_in_kinds, listings`
-	selectPosition = `SELECT ` + positionColumns + ` FROM streams WHERE ` + database.InCluster
-)
+const positionColumns = `client_id, environment_id, cluster_id, run_id, run_started_at, sequence, committed_at, observed_at, first_synced_at,
+	included_namespaces, excluded_namespaces, opt_in_kinds, listings`
 
 // lockPositions keeps every other replica off the batches' streams until the transaction ends, and returns them by
 // cluster. A batch alone waits for its stream, and begins it. Among others it is left out instead.
@@ -75,4 +73,22 @@ func savePositions(ctx context.Context, tx pgx.Tx, positions []position) error {
 			included_namespaces = excluded.included_namespaces, excluded_namespaces = excluded.excluded_namespaces,
 			opt_in_kinds = excluded.opt_in_kinds, listings = excluded.listings`, positions)
 	return err
+}
+
+// keepPosition commits the holder's next batch in one statement if it is empty, as most of a fleet's are. It reports whether it did.
+func keepPosition(ctx context.Context, db database.Sender, s *submission) (kept bool, _ error) {
+	if len(s.batch.GetItems()) > 0 || s.batch.GetClaim() != nil {
+		return false, nil
+	}
+	var batch pgx.Batch
+	batch.Queue(`
+		UPDATE streams SET environment_id = @environment, sequence = @sequence, committed_at = @now
+		WHERE `+database.InCluster+` AND run_id = @run AND sequence + 1 = @sequence`,
+		database.ClusterArgs(s.cluster, pgx.NamedArgs{"run": s.batch.GetRun().GetId(), "sequence": s.batch.GetSequence(), "now": time.Now()}),
+	).Exec(func(result pgconn.CommandTag) error {
+		kept = result.RowsAffected() == 1
+		return nil
+	})
+	err := database.SendRoutine(ctx, db, &batch)
+	return kept && err == nil, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
+	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/ingest"
 	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/services/changerecorder/internal/change"
@@ -134,7 +135,7 @@ func (in *intake) send(ctx context.Context) error {
 	if in.writes = (pgx.Batch{}); writes.Len() == 0 {
 		return nil
 	}
-	if err := in.tx.SendBatch(ctx, &writes).Close(); err != nil {
+	if err := database.SendRoutine(ctx, in.tx, &writes); err != nil {
 		return fmt.Errorf("storing objects and changes: %w", err)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
+	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/gitops"
 	"github.com/porthole-dev/porthole/pkg/ingest"
 	"github.com/porthole-dev/porthole/pkg/kinds"
@@ -67,7 +68,7 @@ func apply(ctx context.Context, tx pgx.Tx, delivery ingest.Delivery) (err error)
 	if err != nil {
 		return err
 	}
-	return tx.SendBatch(ctx, &batch).Close()
+	return database.SendRoutine(ctx, tx, &batch)
 }
 
 func (in intake[T]) take(ctx context.Context, tx pgx.Tx, delivery ingest.Delivery, at time.Time, header *agentv1.ReportHeader, objects []T, inClusterNames []string) error {

@@ -65,7 +65,7 @@ func BenchmarkFleet(b *testing.B) {
 	stored, delays := f.stored(flooder.cluster)
 	whole, calm, flood := span{began, time.Now()}, span{began.Add(2 * fifth), began.Add(3 * fifth)}, span{began.Add(3 * fifth), began.Add(4 * fifth)}
 	for name, times := range map[string][]time.Duration{
-		"delay": calm.of(delays), "flood-delay": flood.of(delays), "flood-read": flood.of(reads),
+		"delay": calm.of(delays), "flood-delay": flood.of(delays), "calm-read": calm.of(reads), "flood-read": flood.of(reads),
 		"read": whole.of(reads), "idle-read": whole.of(idle),
 	} {
 		figures[name+"-p50-ms"], figures[name+"-p99-ms"], figures[name+"-max-ms"] = percentile(times, 50), percentile(times, 99), slices.Max(times).Seconds()*1000

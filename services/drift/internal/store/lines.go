@@ -32,7 +32,11 @@ func QueueLine(batch *pgx.Batch, cluster *tenancy.Cluster, w kinds.Workload, lin
 
 // QueueListingEnd removes the lines that a completed listing lacked.
 func QueueListingEnd(batch *pgx.Batch, cluster *tenancy.Cluster, scope *agentv1.Scope, listingID string) {
-	batch.Queue(`DELETE FROM workloads WHERE `+database.InCluster+` AND kind = @kind AND (@namespace = '' OR namespace = @namespace) AND listing_id <> @listing`,
+	unlisted := database.InCluster + ` AND kind = @kind AND listing_id <> @listing`
+	if scope.GetNamespace() != "" {
+		unlisted += ` AND namespace = @namespace`
+	}
+	batch.Queue(`DELETE FROM workloads WHERE `+unlisted,
 		database.ClusterArgs(cluster, pgx.NamedArgs{"kind": scope.GetKind(), "namespace": scope.GetNamespace(), "listing": listingID}))
 }
 

@@ -32,10 +32,15 @@ type Timeline struct {
 
 // Timeline is zero for a cluster that has no events.
 func (r Reader) Timeline(ctx context.Context, cluster *tenancy.Cluster) (t Timeline, _ error) {
-	err := r.DB.QueryRow(ctx, `
+	var batch pgx.Batch
+	batch.Queue(`
 		SELECT coalesce(max(stored), 0), coalesce(max(shipped), 0), coalesce(max(pruned_until), 'epoch'), coalesce(max(dropped_until), 'epoch'), max(waiting_since)
 		FROM timelines LEFT JOIN shipments USING (client_id, cluster_id) WHERE `+database.InCluster,
-		database.ClusterArgs(cluster, nil)).Scan(&t.Stored, &t.Shipped, &t.PrunedUntil, &t.DroppedUntil, &t.Waiting)
+		database.ClusterArgs(cluster, nil),
+	).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&t.Stored, &t.Shipped, &t.PrunedUntil, &t.DroppedUntil, &t.Waiting)
+	})
+	err := database.SendRoutine(ctx, r.DB, &batch)
 	return t, err
 }
 

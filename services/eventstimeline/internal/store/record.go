@@ -8,14 +8,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/pkg/window"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 )
-
-// planOnce lets the rest of a transaction reuse its plans, since planning a lookup in every day costs several times what
-// running it does. A plan that is made while a day is empty must not scan it once it is full.
-const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`
 
 // Report is what one cluster's agent saw.
 type Report struct {
@@ -42,10 +39,9 @@ func Record(ctx context.Context, tx pgx.Tx, reports []Report, oldest time.Time) 
 		entries[report.Cluster.ID] = &entry{Report: report, horizon: oldest, latest: make(map[int64]*event.Observation, len(report.Sightings))}
 	}
 	var batch pgx.Batch
-	batch.Queue(planOnce)
 	queueTimelines(&batch, entries, oldest)
 	queueLookup(&batch, entries, oldest)
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+	if err := database.SendRoutine(ctx, tx, &batch); err != nil {
 		return fmt.Errorf("looking events up: %w", err)
 	}
 

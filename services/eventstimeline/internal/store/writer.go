@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 )
@@ -39,7 +40,7 @@ func write(ctx context.Context, tx pgx.Tx, entries []*entry) error {
 	batch.Queue(`
 		INSERT INTO timelines (client_id, environment_id, cluster_id, stored) SELECT * FROM unnest(`+markArrays+`)
 		ON CONFLICT (client_id, cluster_id) DO UPDATE SET environment_id = excluded.environment_id, stored = excluded.stored`, newest.args()...)
-	return tx.SendBatch(ctx, &batch).Close()
+	return database.SendRoutine(ctx, tx, &batch)
 }
 
 // marks are the columns with which a row says whose it is, and how new.
