@@ -70,13 +70,13 @@ func nearestHour(t time.Time) time.Time {
 
 func countingRows(f event.Filter) string {
 	if f.Type = ""; f.WorkloadID == "" && patterns(f) != nil {
-		return countingRowsOf(hoursWithWords)
+		return countingRowsOf(f, hoursWithWords)
 	}
-	return counted + `observations WHERE ` + database.InScope + matches + ` GROUP BY 1`
+	return counted + `observations WHERE ` + database.InScope + matching(f) + ` GROUP BY 1`
 }
 
-func countingRowsOf(hours string) string {
-	return counted + hours + `, LATERAL (SELECT * FROM observations WHERE ` + inHome + matches + inHour + `) AS o GROUP BY 1`
+func countingRowsOf(f event.Filter, hours string) string {
+	return counted + hours + `, LATERAL (SELECT * FROM observations WHERE ` + inHome + matching(f) + inHour + `) AS o GROUP BY 1`
 }
 
 // countingHours reads the counts that are kept ready. Those by reason are made with the words.
@@ -86,7 +86,7 @@ func countingHours(f event.Filter) string {
 		counts = `
 			SELECT hour AS start, (reasons -> @reason::text ->> 'Normal')::bigint AS normal, (reasons -> @reason::text ->> 'Warning')::bigint AS warning` +
 			wholeHours + ` AND reasons ? @reason::text
-			UNION ALL ` + countingRowsOf(`(SELECT hour, namespace AS home`+wholeHours+` AND words IS NULL OFFSET 0) AS h`)
+			UNION ALL ` + countingRowsOf(f, `(SELECT hour, namespace AS home`+wholeHours+` AND words IS NULL OFFSET 0) AS h`)
 	}
 	return `
 		SELECT start, CASE WHEN @type = 'Warning' THEN 0 ELSE sum(normal) END, CASE WHEN @type = 'Normal' THEN 0 ELSE sum(warning) END

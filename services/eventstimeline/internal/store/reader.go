@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
-	"github.com/porthole-dev/porthole/pkg/window"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 )
 
@@ -48,18 +46,25 @@ func (r Reader) Timeline(ctx context.Context, cluster *tenancy.Cluster) (t Timel
 // it, the planner would count the namespace twice, expect too few rows, and sort a whole day of them.
 const inHome = database.InCluster + ` AND namespace = home`
 
-var (
-	matches = ` AND last_seen BETWEEN @from AND @to
-		AND (@workload = '' OR workload_id = @workload AND workload_id <> ''
-			AND hashtextextended(cluster_id || '/' || workload_id, 0) = hashtextextended(@cluster || '/' || @workload, 0))
+// matching returns the conditions of a filter. Only that of a workload has an index, so the others need not change the statement.
+func matching(f event.Filter) string {
+	conditions := ` AND last_seen BETWEEN @from AND @to
 		AND (@name = '' OR object_name = @name)
 		AND (@node = '' OR node = @node)
 		AND (@type = '' OR (type = 'Warning') = (@type = 'Warning'))
 		AND (@kind = '' OR ` + folded("object_kind") + ` = @kind)
 		AND (@reason = '' OR ` + folded("reason") + ` = @reason)
 		AND (@text = '' OR strpos(` + folded("message") + `, @text) > 0 OR strpos(` + folded("reason") + `, @text) > 0 OR strpos(` + folded("object_name") + `, @text) > 0)`
-	onPage = matches + ` AND seq <= @as_of AND superseded_at > @as_of AND (@after_uid::bytea IS NULL OR last_seen < @after_time OR uid < @after_uid)`
-)
+	if f.WorkloadID == "" {
+		return conditions
+	}
+	return conditions + ` AND workload_id = @workload AND workload_id <> ''
+		AND hashtextextended(cluster_id || '/' || workload_id, 0) = hashtextextended(@cluster || '/' || @workload, 0)`
+}
+
+func onPage(f event.Filter) string {
+	return matching(f) + ` AND seq <= @as_of AND superseded_at > @as_of AND (@after_uid::bytea IS NULL OR last_seen < @after_time OR uid < @after_uid)`
+}
 
 const (
 	newest = ` ORDER BY last_seen DESC, uid DESC LIMIT @limit`
@@ -92,33 +97,21 @@ func (r Reader) List(ctx context.Context, f event.Filter, page event.Page) ([]ev
 		args["after_uid"], top = pack(page.After.UID), page.After.LastSeen
 	}
 	var found []event.Observation
-	read := func(from, to time.Time, sql string, settings ...string) error {
-		if len(found) == page.Limit || from.After(to) {
-			return nil
-		}
-		args := maps.Clone(args)
-		args["from"], args["to"], args["limit"] = from, to, page.Limit-len(found)
+	keep := func(rows pgx.Rows) error {
+		return eachObservation(rows, func(o event.Observation) { found = append(found, o) })
+	}
+	var err error
+	if top.After(f.Window.Until) { // First come those that were seen again after the window.
+		args["from"], args["to"], args["limit"], top = f.Window.Until.Add(time.Microsecond), top, page.Limit, f.Window.Until
+		rows, _ := r.DB.Query(ctx, `SELECT `+columns+` FROM observations WHERE first_seen <= @until AND first_seen < last_seen AND `+database.InScope+onPage(f)+newest, args)
+		err = keep(rows)
+	}
+	if err == nil && len(found) < page.Limit {
+		args["from"], args["to"], args["limit"] = f.Window.Since, top, page.Limit-len(found)
 		var batch pgx.Batch
-		for _, setting := range settings {
-			batch.Queue(setting)
-		}
-		batch.Queue(sql, args).Query(func(rows pgx.Rows) error {
-			return eachObservation(rows, func(o event.Observation) { found = append(found, o) })
-		})
-		return r.DB.SendBatch(ctx, &batch).Close()
-	}
-
-	err := read(f.Window.Until.Add(time.Microsecond), top, `SELECT `+columns+` FROM observations WHERE first_seen <= @until AND first_seen < last_seen AND `+database.InScope+onPage+newest)
-	if top.After(f.Window.Until) {
-		top = f.Window.Until
-	}
-	// Planning costs more for each day than reading a page does, so the newest days are tried first.
-	for span := window.Day; err == nil && !top.Before(f.Window.Since); span *= 4 {
-		from := dayOf(top.Add(-span + window.Day))
-		if from.Before(f.Window.Since) {
-			from = f.Window.Since
-		}
-		err, top = read(from, top, listing(f), inIndexOrder), from.Add(-time.Microsecond)
+		batch.Queue(inIndexOrder)
+		batch.Queue(listing(f), args).Query(keep)
+		err = database.SendRoutine(ctx, r.DB, &batch)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing events: %w", err)
@@ -130,12 +123,12 @@ func (r Reader) List(ctx context.Context, f event.Filter, page event.Page) ([]ev
 func listing(f event.Filter) string {
 	switch {
 	case f.WorkloadID == "" && patterns(f) != nil:
-		return `SELECT ` + columns + ` FROM ` + hoursWithWords + `, LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage + inHour + `) AS o
+		return `SELECT ` + columns + ` FROM ` + hoursWithWords + `, LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage(f) + inHour + `) AS o
 			ORDER BY h.hour DESC, last_seen DESC, uid DESC LIMIT @limit`
 	case f.WorkloadID == "" && !f.Scope.Whole():
 		return `SELECT ` + columns + ` FROM unnest(@namespaces::text[]) AS home,
-			LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage + newest + `) AS o` + newest
+			LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage(f) + newest + `) AS o` + newest
 	default:
-		return `SELECT ` + columns + ` FROM observations WHERE ` + database.InScope + onPage + newest
+		return `SELECT ` + columns + ` FROM observations WHERE ` + database.InScope + onPage(f) + newest
 	}
 }
