@@ -99,7 +99,7 @@ func Start(ctx context.Context, options Options) (*Agent, error) {
 	ctx = logr.NewContext(ctx, logr.Discard())
 
 	var working sync.WaitGroup
-	cluster := follow.Cluster{Client: client, Claim: claim, Log: a.log}
+	cluster := follow.Cluster{Client: client, Claim: claim, Pairs: new(follow.Pairs), Log: a.log}
 	if options.NoArgoWatch {
 		cluster.Unwatched = kinds.Set{kinds.Application}
 	}

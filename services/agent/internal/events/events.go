@@ -19,8 +19,8 @@ import (
 const (
 	// stillListed is well within the time for which a cluster keeps events, an hour by default.
 	stillListed = time.Minute
-	// eventsPerPage is large because they are small, and etcd counts all that remain for each page.
-	eventsPerPage = 1000
+	// eventsPerPage is large because they are small.
+	eventsPerPage = 400
 	// maxOrphans bounds the events that wait for the end of a listing.
 	maxOrphans = 10_000
 )

@@ -7,7 +7,6 @@ package fieldpath
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +14,17 @@ import (
 	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 )
 
-var (
-	identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
-	// usersMaps have keys that users choose, which are bracketed so that none is taken for a field.
-	usersMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options"}
-)
+// usersMaps have keys that users choose, which are bracketed so that none is taken for a field.
+var usersMaps = []string{"labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options"}
+
+func isIdentifier(name string) bool {
+	for i, c := range []byte(name) {
+		if (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return name != ""
+}
 
 // Node is one place in an object.
 type Node struct {
@@ -46,7 +51,7 @@ func (n Node) Field(name string) Node {
 	raw, _ := n.Raw.(map[string]any)
 	shown, _ := n.Shown.(map[string]any)
 	path := strings.TrimPrefix(n.Path+"."+name, ".")
-	if slices.Contains(usersMaps, n.Name) || !identifier.MatchString(name) {
+	if slices.Contains(usersMaps, n.Name) || !isIdentifier(name) {
 		path = n.Path + "[" + name + "]"
 	}
 	return Node{Path: path, Name: name, Raw: raw[name], Shown: shown[name], Owners: n.Owners.field(name)}
@@ -78,6 +83,7 @@ func (n Node) Children() []Node {
 	var children []Node
 	switch shown := n.Shown.(type) {
 	case map[string]any:
+		children = make([]Node, 0, len(shown))
 		for name, value := range shown {
 			if name != n.keyField && value != nil {
 				children = append(children, n.Field(name))

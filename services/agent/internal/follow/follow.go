@@ -73,6 +73,8 @@ type Follower struct {
 	// Settled is called, perhaps more than once, when the collection is listed or the cluster has refused to.
 	Settled func()
 
+	// pairs is nil unless another stream follows the same collection.
+	pairs *Pairs
 	// version is where the watch goes on from. It is empty when a listing is needed.
 	version string
 	// heard is when the observer was last known to be up to date.
@@ -133,12 +135,16 @@ func (f *Follower) list(ctx context.Context) error {
 	}
 	started, version := time.Now(), ""
 	if served {
-		version, err = f.Client.List(ctx, f.Collection, func(object metav1.Object) error {
+		visit := func(object metav1.Object) error {
 			if err := begin(); err != nil {
 				return err
 			}
 			return f.Observer.Saw(ctx, Sighting{Object: object, Listed: true})
-		})
+		}
+		if version, err = f.pairs.list(ctx, f.Client.List, f.Collection, visit); errors.Is(err, errAlone) {
+			begun = false
+			version, err = f.Client.List(ctx, f.Collection, visit)
+		}
 	}
 	if err == nil {
 		err = begin()

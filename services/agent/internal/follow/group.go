@@ -18,7 +18,9 @@ type Cluster struct {
 	Claim  *agentv1.Claim
 	// Unwatched are kinds that may only be listed.
 	Unwatched kinds.Set
-	Log       *slog.Logger
+	// Pairs may be nil.
+	Pairs *Pairs
+	Log   *slog.Logger
 }
 
 // Without returns the field selector that keeps the excluded namespaces in the apiserver, and has some other terms.
@@ -41,6 +43,20 @@ func (c Cluster) Followers(of kube.Collection, observer func(*agentv1.Scope) Obs
 		followers = append(followers, &Follower{Client: c.Client, Collection: of, Observer: observer(scope), NoWatch: c.Unwatched.Has(of.Kind), Log: c.Log})
 	}
 	return followers
+}
+
+// Paired is Followers for a collection that one other stream follows too.
+func (c Cluster) Paired(of kube.Collection, observer func(*agentv1.Scope) Observer) []*Follower {
+	followers := c.Followers(of, observer)
+	for _, f := range followers {
+		f.pairs = c.Pairs
+	}
+	return followers
+}
+
+// Pods is the collection of those that the agent watches.
+func (c Cluster) Pods() kube.Collection {
+	return kube.Collection{Kind: kinds.Pod, Typed: true, FieldSelector: c.Without("metadata.namespace")}
 }
 
 // Group runs followers until its context ends.

@@ -18,8 +18,11 @@ import (
 )
 
 const (
-	// pageSize keeps a page of pods to about 3 MiB once decoded.
-	pageSize    = 250
+	// pageSize keeps a page of pods to about 3 MiB while it is decoded.
+	pageSize = 125
+	// A page is at least this part of all before it. etcd counts what remains for each, so with pages of one size a
+	// listing's time would grow with the square of its length.
+	pageGrowth  = 32
 	pageTimeout = time.Minute
 	openTimeout = 10 * time.Second
 )
@@ -35,7 +38,7 @@ type Collection struct {
 	// Typed lists and watches pods, events or Jobs as their Go types, over protobuf. That takes a tenth of the time of
 	// JSON, and drops the fields that are newer than the agent.
 	Typed bool
-	// PageSize is how many a listing holds at a time. It is zero for the default.
+	// PageSize is how many a listing begins with at a time. It is zero for the default.
 	PageSize int
 }
 
@@ -74,7 +77,12 @@ func (c *Client) visitPage(ctx context.Context, of Collection, from string, limi
 	case of.Typed:
 		list, err = listing(c.typed, of, options).Do(ctx).Get()
 	default:
-		return visitJSON(listing(c.raw, of, options).Do(ctx), of.Kind, visit)
+		result := listing(c.raw, of, options).Do(ctx)
+		body, err := result.Raw()
+		if err != nil {
+			return nil, result.Error()
+		}
+		return visitJSON(body, of.Kind, visit)
 	}
 	if err == nil {
 		err = meta.EachListItem(list, func(item runtime.Object) error { return visit(item.(metav1.Object)) })
@@ -128,13 +136,16 @@ func (c *Client) PageOfOne(ctx context.Context, of Collection, name string) (Pag
 
 // List visits every object, holding one page at a time, and returns the version that it saw.
 func (c *Client) List(ctx context.Context, of Collection, visit func(metav1.Object) error) (string, error) {
-	for next := ""; ; {
-		list, err := c.visitPage(ctx, of, next, of.PageSize, visit)
+	for next, limit, read := "", cmp.Or(of.PageSize, pageSize), 0; ; {
+		list, err := c.visitPage(ctx, of, next, limit, visit)
 		if err != nil {
 			return "", err
 		}
 		if next = list.GetContinue(); next == "" {
 			return list.GetResourceVersion(), nil
+		}
+		if read += limit; !kinds.Valuable.Has(of.Kind) { // Each of those can hold 1 MiB.
+			limit = max(limit, read/pageGrowth)
 		}
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/services/agent/internal/follow"
-	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 	"github.com/porthole-dev/porthole/services/agent/internal/uplink"
 )
 
@@ -27,8 +26,7 @@ var scheduledJob = regexp.MustCompile(`^(.+)-\d{8,}$`)
 
 // podFollowers watch the pods apart from the events stream, so that neither service can hold the other up.
 func podFollowers(cluster follow.Cluster, outbox *uplink.Outbox) []*follow.Follower {
-	unfinished := kube.Collection{Kind: kinds.Pod, Typed: true, FieldSelector: cluster.Without("metadata.namespace", "status.phase!=Succeeded", "status.phase!=Failed")}
-	return cluster.Followers(unfinished, func(scope *agentv1.Scope) follow.Observer {
+	return cluster.Paired(cluster.Pods(), func(scope *agentv1.Scope) follow.Observer {
 		return &digests{Feed: uplink.Feed{Outbox: outbox, Scope: scope}}
 	})
 }
@@ -104,7 +102,10 @@ func (d *digests) send(ctx context.Context, seen follow.Sighting, workloadID str
 
 // runningIn counts a container that is waiting to restart, and of the init containers those that still run.
 func runningIn(pod *corev1.Pod) running {
-	sidecars := slices.DeleteFunc(pod.Status.InitContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running == nil })
+	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		return running{}
+	}
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses), func(c corev1.ContainerStatus) bool { return c.State.Running == nil })
 	var all []string
 	for _, container := range slices.Concat(pod.Status.ContainerStatuses, sidecars) {
 		if id := excerpt.Of(container.ImageID, excerpt.Name); id != "" {

@@ -28,8 +28,8 @@ func Producer(cluster follow.Cluster, listed func(workloadID string) bool) uplin
 		var group follow.Group
 		defer group.Wait()
 		// The workloads go first, so that what changed around them meanwhile finds them stored.
-		if group.Settle(ctx, Followers(cluster, kinds.Workloads, observe)) &&
-			group.Settle(ctx, Followers(cluster, others(cluster.Claim), observe), podFollowers(cluster, outbox)) {
+		if group.Settle(ctx, Followers(cluster, kinds.Workloads, observe), podFollowers(cluster, outbox)) &&
+			group.Settle(ctx, Followers(cluster, others(cluster.Claim), observe)) {
 			outbox.MarkSynced()
 		}
 	}
@@ -52,7 +52,11 @@ func Followers(cluster follow.Cluster, of kinds.Set, observe func(kinds.Kind, *a
 		case kinds.Secret:
 			collection.FieldSelector, collection.MetadataOnly = cluster.Without("metadata.namespace", "type!=helm.sh/release.v1"), true
 		}
-		followers = append(followers, cluster.Followers(collection, func(scope *agentv1.Scope) follow.Observer { return observe(kind, scope) })...)
+		all := cluster.Followers
+		if kinds.Workloads.Has(kind) { // The GitOps stream follows them too.
+			all = cluster.Paired
+		}
+		followers = append(followers, all(collection, func(scope *agentv1.Scope) follow.Observer { return observe(kind, scope) })...)
 	}
 	return followers
 }

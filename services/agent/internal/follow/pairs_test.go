@@ -1,0 +1,76 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/porthole-dev/porthole/services/agent/internal/kube"
+)
+
+func TestAPairSharesOneListingUnlessOneHoldsTheOtherUp(t *testing.T) {
+	const objects, never = 100, time.Hour
+	type outcome struct {
+		seen  int
+		err   error
+		after time.Duration
+	}
+	whole := outcome{seen: objects}
+	for name, c := range map[string]struct {
+		// The partner comes late, and at its first object it stalls or fails.
+		late, stalls           time.Duration
+		fails, listingFails    error
+		listings               int
+		wantFirst, wantPartner outcome
+	}{
+		"both keep up":           {listings: 1, wantFirst: whole, wantPartner: whole},
+		"one is a little late":   {late: time.Second, listings: 1, wantFirst: outcome{objects, nil, time.Second}, wantPartner: outcome{objects, nil, time.Second}},
+		"one is too late":        {late: never, wantFirst: outcome{0, errAlone, partnerPatience}, wantPartner: outcome{0, errAlone, never}},
+		"one stalls":             {stalls: never, listings: 1, wantFirst: outcome{objects, nil, partnerPatience}, wantPartner: outcome{1 + lead, errAlone, never}},
+		"one fails":              {fails: ErrOverflow, listings: 1, wantFirst: whole, wantPartner: outcome{1, ErrOverflow, 0}},
+		"the listing breaks off": {listingFails: io.EOF, listings: 1, wantFirst: outcome{objects, io.EOF, 0}, wantPartner: outcome{objects, io.EOF, 0}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var pairs Pairs
+				began, listings := time.Now(), 0
+				list := func(_ context.Context, _ kube.Collection, visit func(metav1.Object) error) (_ string, err error) {
+					listings++
+					for i := 0; i < objects && err == nil; i++ {
+						err = visit(new(metav1.ObjectMeta))
+					}
+					return "7", errors.Join(err, c.listingFails)
+				}
+				follow := func(who string, want outcome, atFirst func() error) {
+					var seen int
+					version, err := pairs.list(t.Context(), list, kube.Collection{}, func(metav1.Object) error {
+						if seen++; seen == 1 {
+							return atFirst()
+						}
+						return nil
+					})
+					if seen != want.seen || !errors.Is(err, want.err) || time.Since(began) != want.after || err == nil && version != "7" {
+						t.Errorf("%s saw %d objects of version %q, and ended with %v after %s; want %+v", who, seen, version, err, time.Since(began), want)
+					}
+				}
+				var both sync.WaitGroup
+				both.Go(func() { follow("the first", c.wantFirst, func() error { return nil }) })
+				both.Go(func() {
+					time.Sleep(c.late)
+					follow("its partner", c.wantPartner, func() error { time.Sleep(c.stalls); return c.fails })
+				})
+				both.Wait()
+				follow("a later listing", outcome{0, errAlone, time.Since(began)}, nil)
+				if listings != c.listings {
+					t.Errorf("there were %d listings, want %d", listings, c.listings)
+				}
+			})
+		})
+	}
+}
