@@ -126,7 +126,7 @@ func (r *Receiver) take(ctx context.Context, working *sync.WaitGroup, message *n
 	working.Go(func() {
 		outcome, took := r.receive(bus.Traced(ctx, message), cluster, message.Data)
 		select {
-		case <-time.After(spread(pace(int(r.busy.Load()), len(message.Data), took))):
+		case <-time.After(time.Until(due(time.Now(), pace(int(r.busy.Load()), len(message.Data), took)))):
 		case <-ctx.Done():
 		}
 		r.busy.Add(-1)

@@ -16,6 +16,7 @@ const (
 	backlogRest = 4
 	// commitsPerHold is how many commits all the busy clusters' batches share.
 	commitsPerHold = 40
+	tick           = 50 * time.Millisecond
 )
 
 // pace returns how long the receipt of a stored batch is held back, while so many clusters have one in hand. That makes
@@ -28,8 +29,11 @@ func pace(busy, bytes int, took time.Duration) time.Duration {
 	return hold(busy)
 }
 
-// spread shortens a wait by up to a quarter. The clusters that once shared a commit would otherwise keep coming together.
-func spread(wait time.Duration) time.Duration { return wait - rand.N(wait/4+1) }
+// due returns when a wait ends. It is up to a quarter early, or the clusters that once shared a commit would keep coming
+// together, and ever more of them. It is on a tick, since messages cost less by the dozen.
+func due(now time.Time, wait time.Duration) time.Time {
+	return now.Add(wait - rand.N(wait/4+1)).Truncate(tick)
+}
 
 // linger returns how long a small batch waits for others to share its commit.
 func linger(busy int) time.Duration { return hold(busy) / commitsPerHold }

@@ -23,3 +23,19 @@ func TestReceiptsAreHeldOnlyWhileOtherClustersAreBusy(t *testing.T) {
 		}
 	}
 }
+
+func TestReceiptsThatAreHeldAlikeLeaveOnSeveralTicksAndNoneLate(t *testing.T) {
+	now, ticks := time.Unix(1_800_000_000, 123_456_789), map[time.Time]bool{}
+	for range 1000 {
+		at := due(now, 2*time.Second)
+		if ticks[at] = true; at.Sub(now) > 2*time.Second || at.Sub(now) < 1500*time.Millisecond-tick {
+			t.Fatalf("a receipt that is held for 2 s leaves after %s", at.Sub(now))
+		}
+	}
+	if len(ticks) < 5 || len(ticks) > 11 {
+		t.Errorf("they leave at %d times", len(ticks))
+	}
+	if due(now, 0).After(now) {
+		t.Error("a receipt that is not held waits for a tick")
+	}
+}

@@ -31,3 +31,12 @@ status:
 		}
 	}
 }
+
+func TestAFinishedPodRunsNothing(t *testing.T) {
+	for phase, want := range map[string]string{"Pending": "api@sha256:aa", "Running": "api@sha256:aa", "Succeeded": "", "Failed": ""} {
+		pod := kubetest.As[corev1.Pod](t, `status: {phase: `+phase+`, containerStatuses: [{imageID: "api@sha256:aa"}]}`)
+		if got := runningIn(pod).digests; got != want {
+			t.Errorf("a pod that is %s runs %q, want %q", phase, got, want)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/porthole-dev/porthole/internal/testbed"
+	"github.com/porthole-dev/porthole/services/agent"
+	"github.com/porthole-dev/porthole/services/changerecorder"
+	"github.com/porthole-dev/porthole/services/drift"
+	"github.com/porthole-dev/porthole/services/eventstimeline"
+)
+
+// tally counts the lists that pass through it, by resource.
+type tally struct {
+	http.RoundTripper
+	mu    sync.Mutex
+	lists map[string]int
+}
+
+func (c *tally) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Query().Has("limit") {
+		c.mu.Lock()
+		c.lists[path.Base(request.URL.Path)]++
+		c.mu.Unlock()
+	}
+	return c.RoundTripper.RoundTrip(request)
+}
+
+func TestWhatTwoStreamsFollowIsListedOnce(t *testing.T) {
+	bed, asked := testbed.New(t), &tally{RoundTripper: http.DefaultTransport, lists: map[string]int{}}
+	bed.Start(changerecorder.New())
+	bed.Start(eventstimeline.New(new(eventstimeline.Settings)))
+	bed.Start(drift.New())
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	running, err := agent.Start(ctx, agent.Options{
+		Cluster: "c1", Key: bed.Key("c1"), NATSURL: bed.Broker.URL(), Kube: &rest.Config{Host: saturate(t).serve(t), Transport: asked},
+		OutboxBytes: agent.DefaultOutboxBytes, Log: bed.Log,
+	})
+	testbed.Check(t, err)
+	testbed.Eventually(t, func() error {
+		if !running.Progress().Synced {
+			return errors.New("the agent has not synced")
+		}
+		return nil
+	})
+	stop()
+	running.Wait()
+	for _, resource := range []string{"deployments", "statefulsets", "daemonsets", "cronjobs", "rollouts", "pods"} {
+		if asked.lists[resource] != 1 {
+			t.Errorf("%s were listed %d times", resource, asked.lists[resource])
+		}
+	}
+}
