@@ -16,6 +16,9 @@ type Sender interface {
 // connection: planning costs several times what such a statement does. No plan scans a table, since one that is made
 // while the table is empty lasts until it is full.
 func SendRoutine(ctx context.Context, db Sender, batch *pgx.Batch) error {
+	if batch.Len() == 0 {
+		return nil
+	}
 	return db.SendBatch(ctx, &pgx.Batch{QueuedQueries: slices.Concat(
 		[]*pgx.QueuedQuery{{SQL: `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`}},
 		batch.QueuedQueries,

@@ -30,7 +30,7 @@ func pace(busy, bytes int, took time.Duration) time.Duration {
 }
 
 // due returns when a wait ends. It is up to a quarter early, or the clusters that once shared a commit would keep coming
-// together, and ever more of them. It is on a tick, since messages cost less by the dozen.
+// together, and ever more of them. It is on the tick before that, since messages cost less by the dozen.
 func due(now time.Time, wait time.Duration) time.Time {
 	return now.Add(wait - rand.N(wait/4+1)).Truncate(tick)
 }

@@ -3,7 +3,6 @@ package follow
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 
@@ -63,21 +62,25 @@ func (c Cluster) Pods() kube.Collection {
 type Group struct{ running sync.WaitGroup }
 
 // Settle starts the followers, and waits until each has listed or was refused. It returns false if ctx ends first.
-func (g *Group) Settle(ctx context.Context, followers ...[]*Follower) bool {
-	all := slices.Concat(followers...)
+func (g *Group) Settle(ctx context.Context, all []*Follower) bool { return g.Start(ctx, all)() }
+
+// Start is Settle, but that it returns the wait.
+func (g *Group) Start(ctx context.Context, all []*Follower) (settle func() bool) {
 	settled := make(chan struct{}, len(all))
 	for _, f := range all {
 		f.Settled = sync.OnceFunc(func() { settled <- struct{}{} })
 		g.running.Go(func() { f.Run(ctx) })
 	}
-	for range all {
-		select {
-		case <-settled:
-		case <-ctx.Done():
-			return false
+	return func() bool {
+		for range all {
+			select {
+			case <-settled:
+			case <-ctx.Done():
+				return false
+			}
 		}
+		return true
 	}
-	return true
 }
 
 // Wait returns when every follower has stopped.

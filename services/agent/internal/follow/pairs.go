@@ -3,6 +3,7 @@ package follow
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// partnerPatience is the longest that one follower of a pair waits for the other, to begin or to take an object.
+	// partnerPatience is how long one follower of a pair waits for the other to begin, and then for all of its stalls together.
 	partnerPatience = 20 * time.Second
 	// lead is by how many objects one may be ahead.
 	lead = 16
@@ -61,7 +62,7 @@ func (p *Pairs) list(ctx context.Context, list lister, of kube.Collection, visit
 		return "", errAlone
 	default:
 		// It begins after both have asked, so it is older than nothing that either has seen.
-		go serve(context.WithoutCancel(ctx), list, of, map[*seat]bool{mine: true, partner: true})
+		go serve(context.WithoutCancel(ctx), list, of, []*seat{mine, partner})
 	}
 	for {
 		select {
@@ -92,33 +93,51 @@ func (p *Pairs) swap(of kube.Collection, mine *seat) (partner *seat, first bool)
 	return partner, !asked
 }
 
-// serve lists for as long as a seat is taken.
-func serve(ctx context.Context, list lister, of kube.Collection, seats map[*seat]bool) {
+// serve lists for as long as a seat is taken. When one has stalled for too long, the other is sent on alone.
+func serve(ctx context.Context, list lister, of kube.Collection, seats []*seat) {
+	patience := partnerPatience
 	version, err := list(ctx, of, func(object metav1.Object) error {
-		for s := range seats {
-			if !s.offer(object) {
-				s.end("", errAlone)
-				delete(seats, s)
+		for i, s := range seats {
+			began := time.Now()
+			if len(seats) == 1 {
+				s.offer(object, nil)
+			} else if !s.offer(object, time.After(patience)) {
+				seats[1-i].end("", errAlone)
+				seats = []*seat{s}
+				s.offer(object, nil)
+				break
+			}
+			if waited := time.Since(began); waited > prompt {
+				patience -= waited
 			}
 		}
-		if len(seats) == 0 {
-			return errAlone
+		if !slices.ContainsFunc(seats, (*seat).taken) {
+			return context.Canceled
 		}
 		return nil
 	})
-	for s := range seats {
+	for _, s := range seats {
 		s.end(version, err)
 	}
 }
 
-func (s *seat) offer(object metav1.Object) (taken bool) {
+func (s *seat) offer(object metav1.Object, timeout <-chan time.Time) (inTime bool) {
 	select {
 	case s.objects <- object:
-		return true
 	case <-s.left:
-	case <-time.After(partnerPatience):
+	case <-timeout:
+		return false
 	}
-	return false
+	return true
+}
+
+func (s *seat) taken() bool {
+	select {
+	case <-s.left:
+		return false
+	default:
+		return true
+	}
 }
 
 func (s *seat) end(version string, err error) {

@@ -23,7 +23,7 @@ func TestAPairSharesOneListingUnlessOneHoldsTheOtherUp(t *testing.T) {
 	}
 	whole := outcome{seen: objects}
 	for name, c := range map[string]struct {
-		// The partner comes late, and at its first object it stalls or fails.
+		// The partner comes late, and at each object it stalls or fails.
 		late, stalls           time.Duration
 		fails, listingFails    error
 		listings               int
@@ -32,7 +32,9 @@ func TestAPairSharesOneListingUnlessOneHoldsTheOtherUp(t *testing.T) {
 		"both keep up":           {listings: 1, wantFirst: whole, wantPartner: whole},
 		"one is a little late":   {late: time.Second, listings: 1, wantFirst: outcome{objects, nil, time.Second}, wantPartner: outcome{objects, nil, time.Second}},
 		"one is too late":        {late: never, wantFirst: outcome{0, errAlone, partnerPatience}, wantPartner: outcome{0, errAlone, never}},
-		"one stalls":             {stalls: never, listings: 1, wantFirst: outcome{objects, nil, partnerPatience}, wantPartner: outcome{1 + lead, errAlone, never}},
+		"one stalls":             {stalls: never, listings: 1, wantFirst: outcome{1 + lead, errAlone, partnerPatience}, wantPartner: outcome{objects, nil, objects * never}},
+		"one is slow":            {stalls: 3 * time.Second, listings: 1, wantFirst: outcome{7 + lead, errAlone, partnerPatience}, wantPartner: outcome{objects, nil, objects * 3 * time.Second}},
+		"one is busy":            {stalls: prompt, listings: 1, wantFirst: outcome{objects, nil, (objects - 1 - lead) * prompt}, wantPartner: outcome{objects, nil, objects * prompt}},
 		"one fails":              {fails: ErrOverflow, listings: 1, wantFirst: whole, wantPartner: outcome{1, ErrOverflow, 0}},
 		"the listing breaks off": {listingFails: io.EOF, listings: 1, wantFirst: outcome{objects, io.EOF, 0}, wantPartner: outcome{objects, io.EOF, 0}},
 	} {
@@ -47,15 +49,14 @@ func TestAPairSharesOneListingUnlessOneHoldsTheOtherUp(t *testing.T) {
 					}
 					return "7", errors.Join(err, c.listingFails)
 				}
-				follow := func(who string, want outcome, atFirst func() error) {
+				follow := func(who string, want outcome, atEach func() error) {
 					var seen int
 					version, err := pairs.list(t.Context(), list, kube.Collection{}, func(metav1.Object) error {
-						if seen++; seen == 1 {
-							return atFirst()
-						}
-						return nil
+						seen++
+						return atEach()
 					})
-					if seen != want.seen || !errors.Is(err, want.err) || time.Since(began) != want.after || err == nil && version != "7" {
+					if ahead := seen - want.seen; ahead != 0 && (ahead != 1 || !errors.Is(err, errAlone)) || // It depends on which is served first.
+						!errors.Is(err, want.err) || time.Since(began) != want.after || err == nil && version != "7" {
 						t.Errorf("%s saw %d objects of version %q, and ended with %v after %s; want %+v", who, seen, version, err, time.Since(began), want)
 					}
 				}

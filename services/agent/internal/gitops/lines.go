@@ -17,7 +17,7 @@ import (
 	"github.com/porthole-dev/porthole/services/agent/internal/workloads"
 )
 
-// lineFollowers watch the workloads apart from the workloads stream, so that neither service can hold the other up.
+// lineFollowers watch the workloads apart from the workloads stream, so that neither service can hold the other up for long.
 func lineFollowers(cluster follow.Cluster, outbox *uplink.Outbox) []*follow.Follower {
 	return workloads.Followers(cluster, kinds.Workloads, func(kind kinds.Kind, scope *agentv1.Scope) follow.Observer {
 		return &lines{Feed: uplink.Feed{Outbox: outbox, Scope: scope}, kind: kind}

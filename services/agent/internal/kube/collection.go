@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// pageSize keeps a page of pods to about 3 MiB while it is decoded.
+	// pageSize keeps a first page of pods to about 3 MiB while it is decoded.
 	pageSize = 125
-	// A page is at least this part of all before it. etcd counts what remains for each, so with pages of one size a
-	// listing's time would grow with the square of its length.
-	pageGrowth  = 32
-	pageTimeout = time.Minute
-	openTimeout = 10 * time.Second
+	// A page grows to a 32nd of all before it, and to 8 times the first at most. etcd counts what remains for each, so
+	// small pages make a long listing slow.
+	pageGrowth, largestPage = 32, 8
+	pageTimeout             = time.Minute
+	openTimeout             = 10 * time.Second
 )
 
 // Collection is some objects of one kind.
@@ -136,7 +136,8 @@ func (c *Client) PageOfOne(ctx context.Context, of Collection, name string) (Pag
 
 // List visits every object, holding one page at a time, and returns the version that it saw.
 func (c *Client) List(ctx context.Context, of Collection, visit func(metav1.Object) error) (string, error) {
-	for next, limit, read := "", cmp.Or(of.PageSize, pageSize), 0; ; {
+	first := cmp.Or(of.PageSize, pageSize)
+	for next, limit, read := "", first, 0; ; {
 		list, err := c.visitPage(ctx, of, next, limit, visit)
 		if err != nil {
 			return "", err
@@ -145,7 +146,7 @@ func (c *Client) List(ctx context.Context, of Collection, visit func(metav1.Obje
 			return list.GetResourceVersion(), nil
 		}
 		if read += limit; !kinds.Valuable.Has(of.Kind) { // Each of those can hold 1 MiB.
-			limit = max(limit, read/pageGrowth)
+			limit = min(max(first, read/pageGrowth), largestPage*first)
 		}
 	}
 }

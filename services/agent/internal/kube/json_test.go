@@ -67,7 +67,7 @@ func TestOnlyThePagesOfSmallObjectsGrow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for kind, most := range map[kinds.Kind]struct{ pages, objects int }{kinds.Deployment: {110, objects / pageGrowth}, kinds.ConfigMap: {objects / pageSize, pageSize}} {
+	for kind, most := range map[kinds.Kind]struct{ pages, objects int }{kinds.Deployment: {110, 1000}, kinds.ConfigMap: {objects / pageSize, pageSize}} {
 		seen := 0
 		pages, largest = 0, 0
 		_, err := c.List(t.Context(), Collection{Kind: kind}, func(metav1.Object) error { seen++; return nil })

@@ -24,7 +24,7 @@ import (
 // scheduledJob is how a CronJob names its Jobs: by the minute since 1970.
 var scheduledJob = regexp.MustCompile(`^(.+)-\d{8,}$`)
 
-// podFollowers watch the pods apart from the events stream, so that neither service can hold the other up.
+// podFollowers watch the pods apart from the events stream, so that neither service can hold the other up for long.
 func podFollowers(cluster follow.Cluster, outbox *uplink.Outbox) []*follow.Follower {
 	return cluster.Paired(cluster.Pods(), func(scope *agentv1.Scope) follow.Observer {
 		return &digests{Feed: uplink.Feed{Outbox: outbox, Scope: scope}}

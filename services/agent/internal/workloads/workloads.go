@@ -27,9 +27,9 @@ func Producer(cluster follow.Cluster, listed func(workloadID string) bool) uplin
 		}
 		var group follow.Group
 		defer group.Wait()
+		podsSettle := group.Start(ctx, podFollowers(cluster, outbox))
 		// The workloads go first, so that what changed around them meanwhile finds them stored.
-		if group.Settle(ctx, Followers(cluster, kinds.Workloads, observe), podFollowers(cluster, outbox)) &&
-			group.Settle(ctx, Followers(cluster, others(cluster.Claim), observe)) {
+		if group.Settle(ctx, Followers(cluster, kinds.Workloads, observe)) && group.Settle(ctx, Followers(cluster, others(cluster.Claim), observe)) && podsSettle() {
 			outbox.MarkSynced()
 		}
 	}
