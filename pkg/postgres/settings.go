@@ -39,8 +39,7 @@ func serverArgs(name string, throwaway bool) []string {
 		"--unix_socket_directories=..", // from the cluster, which the postmaster enters first
 		"--unix_socket_permissions=0700",
 		"--max_connections=100",
-		"--shared_buffers=128MB", // a busy day's indexes of events fit
-		"--jit=off",              // it loads LLVM into each backend that uses it
+		"--jit=off", // it loads LLVM into each backend that uses it
 		"--log_checkpoints=off",
 	}
 	if throwaway {

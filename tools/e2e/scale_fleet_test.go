@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -108,16 +109,14 @@ func readerOf(number int) string  { return fmt.Sprint("reader-", number%readers)
 
 func startCrowd(b *testing.B, size int) (crowd, []*simulated) {
 	f := crowd{newFleet(b), b}
-	database, err := postgres.Start(b.Context(), postgres.Options{Dir: f.path("postgres")})
-	testbed.Check(b, err)
-	b.Cleanup(func() { _ = database.Stop() }) // Its data is removed next.
-	f.database = database.URL()
+	f.database = startFleetsDatabase(b, f.path("postgres"))
 	f.env = append(f.env, "PORTHOLE_DATABASE_URL="+f.database, "PORTHOLE_RATE_LIMITS=on")
 
 	agentKeys, clusters := make([]*keys.Key, size), map[string]string{}
 	for i := range size {
-		agentKeys[i], err = keys.Create(f.path(clusterOf(i) + ".key"))
+		key, err := keys.Create(f.path(clusterOf(i) + ".key"))
 		testbed.Check(b, err)
+		agentKeys[i] = key
 		clusters[readerOf(i)] += fmt.Sprintf("{id: %[1]s, slug: %[1]s, agentKey: %s}, ", clusterOf(i), agentKeys[i].Public())
 	}
 	var clients, tokens, grants string
@@ -138,6 +137,23 @@ func startCrowd(b *testing.B, size int) (crowd, []*simulated) {
 		agents[i] = simulate(b, &background, f.running["broker"].await(`"url":"([^"]+)"`)[1], clusterOf(i), agentKeys[i], i)
 	}
 	return f, agents
+}
+
+// startFleetsDatabase gives PostgreSQL the settings that docs/performance.md advises for a fleet, and returns its URL.
+func startFleetsDatabase(b *testing.B, dir string) string {
+	database, err := postgres.Start(b.Context(), postgres.Options{Dir: dir})
+	testbed.Check(b, err)
+	db, err := pgx.Connect(b.Context(), database.URL())
+	testbed.Check(b, err)
+	for _, setting := range []string{`shared_buffers = '512MB'`, `max_wal_size = '4GB'`} {
+		_, err = db.Exec(b.Context(), `ALTER SYSTEM SET `+setting)
+		testbed.Check(b, err)
+	}
+	testbed.Check(b, errors.Join(db.Close(b.Context()), database.Stop()))
+	database, err = postgres.Start(b.Context(), postgres.Options{Dir: dir})
+	testbed.Check(b, err)
+	b.Cleanup(func() { _ = database.Stop() }) // Its data is removed next.
+	return database.URL()
 }
 
 func (f crowd) usages() map[string]usage {

@@ -16,6 +16,9 @@ const (
 	// daysAhead lets several rounds of upkeep fail before an event finds no partition.
 	daysAhead = 3
 	dayLayout = "20060102"
+	// seldomTended has a day analyzed only when it has doubled, and vacuumed only for its dead rows. It is dropped long
+	// before its rows need freezing, and each round would slow reads for seconds.
+	seldomTended = `autovacuum_analyze_scale_factor = 1, autovacuum_vacuum_insert_threshold = -1`
 )
 
 var partitioned = []string{"observations", "hours"}
@@ -36,8 +39,8 @@ func KeepDays(ctx context.Context, db *pgxpool.Pool, oldest, now time.Time) erro
 			}
 			for day := dayOf(oldest); day.Before(now.Add(daysAhead * window.Day)); day = day.Add(window.Day) {
 				if !days[day] {
-					batch.Queue(fmt.Sprintf(`CREATE TABLE %s PARTITION OF %s FOR VALUES FROM ('%s') TO ('%s')`,
-						partition(table, day), table, day.Format(time.RFC3339), day.Add(window.Day).Format(time.RFC3339)))
+					batch.Queue(fmt.Sprintf(`CREATE TABLE %s PARTITION OF %s FOR VALUES FROM ('%s') TO ('%s') WITH (%s)`,
+						partition(table, day), table, day.Format(time.RFC3339), day.Add(window.Day).Format(time.RFC3339), seldomTended))
 				}
 			}
 		}
