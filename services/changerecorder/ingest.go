@@ -132,9 +132,7 @@ func (in *intake) flush(ctx context.Context) error {
 
 func (in *intake) send(ctx context.Context) error {
 	writes := in.writes
-	if in.writes = (pgx.Batch{}); writes.Len() == 0 {
-		return nil
-	}
+	in.writes = pgx.Batch{}
 	if err := database.SendRoutine(ctx, in.tx, &writes); err != nil {
 		return fmt.Errorf("storing objects and changes: %w", err)
 	}
