@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/porthole-dev/porthole/internal/testbed"
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
@@ -35,6 +36,34 @@ func TestEachBatchIsStoredOnceAndInOrder(t *testing.T) {
 	afresh.Claim = new(agentv1.Claim)
 	wantAnswer(t, agent, afresh, committed)
 	s.wantStored("a", "b", "c", "d")
+}
+
+func TestAnEmptyBatchIsJudgedLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	s := start(t, testbed.New(t))
+	holder, stranger, neighbour := s.bed.Agent("c1"), s.bed.Agent("c1"), s.bed.Agent("c2")
+	neighbour.Run = holder.Run
+	wantAnswer(t, holder, batch(holder, 1, "a"), committed)
+	wantAnswer(t, stranger, batch(stranger, 2), relist)
+	wantAnswer(t, neighbour, batch(neighbour, 2), relist)
+	wantAnswer(t, holder, batch(holder, 3), relist)
+	wantAnswer(t, holder, batch(holder, 2), committed)
+	wantAnswer(t, holder, batch(holder, 3, "b"), committed)
+	wantAnswer(t, holder, batch(holder, 2), committed)
+	wantAnswer(t, holder, batch(holder, 3, "b"), committed)
+	s.wantStored("a", "b")
+}
+
+func TestARunMayClaimToHaveStartedAtEitherEndOfTime(t *testing.T) {
+	t.Parallel()
+	s := start(t, testbed.New(t))
+	for _, startedAt := range []time.Time{{}, time.Date(9999, 12, 31, 23, 59, 59, 999_999_999, time.UTC)} {
+		agent := s.bed.Agent("c1")
+		agent.Run.StartedAt = timestamppb.New(startedAt)
+		wantAnswer(t, agent, batch(agent, 1, "first"), committed)
+		wantAnswer(t, agent, batch(agent, 2, "second"), committed)
+	}
+	s.wantStored("first", "second", "first", "second")
 }
 
 func TestOnlyTheRunThatHoldsAStreamWrites(t *testing.T) {
