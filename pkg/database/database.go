@@ -52,7 +52,7 @@ func NewPool(ctx context.Context, url, schema string) (*pgxpool.Pool, error) {
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "15s"
 	// Filters are written as "$1 = '' OR column = $1", which only a plan made for the values can index.
 	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_custom_plan"
-	// Compiling takes longer than any statement does, and a wrong estimate is enough to set it off.
+	// Compiling takes longer than any statement does, loads LLVM into the backend, and a wrong estimate is enough to set it off.
 	config.ConnConfig.RuntimeParams["jit"] = "off"
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = maxConns

@@ -39,7 +39,6 @@ func serverArgs(name string, throwaway bool) []string {
 		"--unix_socket_directories=..", // from the cluster, which the postmaster enters first
 		"--unix_socket_permissions=0700",
 		"--max_connections=100",
-		"--jit=off", // it loads LLVM into each backend that uses it
 		"--log_checkpoints=off",
 	}
 	if throwaway {
