@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,18 +14,10 @@ import (
 
 // write is for entries that have each added something.
 func write(ctx context.Context, tx pgx.Tx, entries []*entry) error {
-	var row []any
-	rest, next := entries, 0
+	next, stop := iter.Pull(rowsOf(entries))
+	defer stop()
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{"observations"}, copyColumns, pgx.CopyFromFunc(func() ([]any, error) {
-		if next == len(rest[0].added) {
-			if rest, next = rest[1:], 0; len(rest) == 0 {
-				return nil, nil
-			}
-		}
-		if cluster := rest[0].Cluster; next == 0 {
-			row = append(row[:0], cluster.Client.ID, cluster.Environment.ID, cluster.ID)
-		}
-		row, next = appendValues(row[:3], rest[0].added[next]), next+1
+		row, _ := next() // It is nil after the last, which ends the copy.
 		return row, nil
 	}))
 	if err != nil {
@@ -41,6 +34,21 @@ func write(ctx context.Context, tx pgx.Tx, entries []*entry) error {
 		INSERT INTO timelines (client_id, environment_id, cluster_id, stored) SELECT * FROM unnest(`+markArrays+`)
 		ON CONFLICT (client_id, cluster_id) DO UPDATE SET environment_id = excluded.environment_id, stored = excluded.stored`, newest.args()...)
 	return database.SendRoutine(ctx, tx, &batch)
+}
+
+// rowsOf yields the values of each observation that is added, always in the same slice.
+func rowsOf(entries []*entry) iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		var row []any
+		for _, e := range entries {
+			row = append(row[:0], e.Cluster.Client.ID, e.Cluster.Environment.ID, e.Cluster.ID)
+			for _, o := range e.added {
+				if row = appendValues(row[:3], o); !yield(row) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // marks are the columns with which a row says whose it is, and how new.
