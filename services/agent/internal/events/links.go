@@ -17,11 +17,11 @@ var seed = maphash.MakeSeed()
 func (o *owners) followers(cluster follow.Cluster, outbox *uplink.Outbox, of ...kinds.Kind) []*follow.Follower {
 	var followers []*follow.Follower
 	for _, kind := range of {
-		all, collection := cluster.Followers, kube.Collection{Kind: kind, FieldSelector: cluster.Without("metadata.namespace"), MetadataOnly: kind == kinds.ReplicaSet, Typed: kind == kinds.Job}
-		if kind == kinds.Pod { // The workloads stream follows them too.
-			all, collection = cluster.Paired, cluster.Pods()
+		collection := kube.Collection{Kind: kind, FieldSelector: cluster.Without("metadata.namespace"), MetadataOnly: kind == kinds.ReplicaSet, Typed: kind == kinds.Job}
+		if kind == kinds.Pod {
+			collection = cluster.Pods()
 		}
-		followers = append(followers, all(collection, func(scope *agentv1.Scope) follow.Observer {
+		followers = append(followers, cluster.Followers(collection, func(scope *agentv1.Scope) follow.Observer {
 			return &linkObserver{feed: feed{uplink.Feed{Outbox: outbox, Scope: scope}, o}, kind: kind, living: map[string]sighted{}}
 		})...)
 	}

@@ -36,19 +36,14 @@ func (c Cluster) Followers(of kube.Collection, observer func(*agentv1.Scope) Obs
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
+	pairs := c.Pairs
+	if !paired.Has(of.Kind) {
+		pairs = nil
+	}
 	var followers []*Follower
 	for _, of.Namespace = range namespaces {
 		scope := &agentv1.Scope{Kind: of.Kind.Name, Namespace: of.Namespace}
-		followers = append(followers, &Follower{Client: c.Client, Collection: of, Observer: observer(scope), NoWatch: c.Unwatched.Has(of.Kind), Log: c.Log})
-	}
-	return followers
-}
-
-// Paired is Followers for a collection that one other stream follows too.
-func (c Cluster) Paired(of kube.Collection, observer func(*agentv1.Scope) Observer) []*Follower {
-	followers := c.Followers(of, observer)
-	for _, f := range followers {
-		f.pairs = c.Pairs
+		followers = append(followers, &Follower{Client: c.Client, Collection: of, Observer: observer(scope), NoWatch: c.Unwatched.Has(of.Kind), Log: c.Log, pairs: pairs})
 	}
 	return followers
 }

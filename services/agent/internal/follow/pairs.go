@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 )
 
@@ -18,6 +19,9 @@ const (
 	// lead is by how many objects one may be ahead.
 	lead = 16
 )
+
+// paired are the kinds that two streams follow: the workloads stream, and with it that of events or of GitOps.
+var paired = append(kinds.Set{kinds.Pod}, kinds.Workloads...)
 
 // errAlone tells a follower that it has to list by itself.
 var errAlone = errors.New("the listing is not shared")

@@ -26,7 +26,7 @@ var scheduledJob = regexp.MustCompile(`^(.+)-\d{8,}$`)
 
 // podFollowers watch the pods apart from the events stream, so that neither service can hold the other up for long.
 func podFollowers(cluster follow.Cluster, outbox *uplink.Outbox) []*follow.Follower {
-	return cluster.Paired(cluster.Pods(), func(scope *agentv1.Scope) follow.Observer {
+	return cluster.Followers(cluster.Pods(), func(scope *agentv1.Scope) follow.Observer {
 		return &digests{Feed: uplink.Feed{Outbox: outbox, Scope: scope}}
 	})
 }

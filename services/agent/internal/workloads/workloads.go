@@ -52,11 +52,7 @@ func Followers(cluster follow.Cluster, of kinds.Set, observe func(kinds.Kind, *a
 		case kinds.Secret:
 			collection.FieldSelector, collection.MetadataOnly = cluster.Without("metadata.namespace", "type!=helm.sh/release.v1"), true
 		}
-		all := cluster.Followers
-		if kinds.Workloads.Has(kind) { // The GitOps stream follows them too.
-			all = cluster.Paired
-		}
-		followers = append(followers, all(collection, func(scope *agentv1.Scope) follow.Observer { return observe(kind, scope) })...)
+		followers = append(followers, cluster.Followers(collection, func(scope *agentv1.Scope) follow.Observer { return observe(kind, scope) })...)
 	}
 	return followers
 }
