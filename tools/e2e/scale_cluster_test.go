@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,6 +21,7 @@ import (
 
 var (
 	clusterSizes = flag.String("deployments", "2000,20000", "the sizes through which BenchmarkLargeCluster grows its cluster")
+	syncs        = flag.Int("syncs", 5, "how often BenchmarkLargeCluster syncs each size")
 	idleFor      = flag.Duration("idle", time.Minute, "how long BenchmarkLargeCluster watches a process that has nothing to do")
 )
 
@@ -39,11 +41,51 @@ func BenchmarkLargeCluster(b *testing.B) {
 		if before == 0 { // kubectl holds every object, so a later size has the first for its baseline.
 			b.Run(text+"/Kubectl", func(b *testing.B) { listWithKubectl(b, cluster) })
 		}
-		b.Run(text+"/Agent", func(b *testing.B) { syncAgent(b, cluster, 0) })
-		b.Run(text+"/Up", func(b *testing.B) { syncUp(b, cluster, size, 0) })
-		if length := 3*time.Duration(size)*time.Millisecond + time.Second; *profileFolder != "" { // Profiling takes memory, so it has runs of its own.
-			b.Run(text+"/ProfiledAgent", func(b *testing.B) { syncAgent(b, cluster, length) })
-			b.Run(text+"/ProfiledUp", func(b *testing.B) { syncUp(b, cluster, size, length) })
+		measureSyncs(b, cluster, size)
+	}
+}
+
+// trial is one first sync. It is profiled for one time, and then watched for another.
+type trial struct {
+	cluster             *testcluster.Cluster
+	size                int
+	profileFor, idleFor time.Duration
+}
+
+// measureSyncs alternates the two ways to run, so that both meet the same machine, and ends with their medians.
+func measureSyncs(b *testing.B, cluster *testcluster.Cluster, size int) {
+	ways := []struct {
+		name    string
+		sync    func(trial, *testing.B) map[string]float64
+		figures map[string][]float64
+	}{{"Agent", trial.syncAgent, map[string][]float64{}}, {"Up", trial.syncUp, map[string][]float64{}}}
+	for i := range *syncs {
+		for _, way := range ways {
+			b.Run(fmt.Sprint(size, "/", way.name), func(b *testing.B) {
+				t := trial{cluster: cluster, size: size}
+				if i == 0 {
+					t.idleFor = *idleFor
+				}
+				figures := way.sync(t, b)
+				for unit, figure := range figures {
+					way.figures[unit] = append(way.figures[unit], figure)
+				}
+				report(b, figures)
+			})
+		}
+	}
+	for _, way := range ways {
+		b.Run(fmt.Sprint(size, "/Median", way.name), func(b *testing.B) {
+			medians := map[string]float64{}
+			for unit, all := range way.figures {
+				medians[unit] = slices.Sorted(slices.Values(all))[len(all)/2]
+			}
+			report(b, medians)
+		})
+		if *profileFolder != "" { // Profiling takes memory, so it has runs of its own.
+			b.Run(fmt.Sprint(size, "/Profiled", way.name), func(b *testing.B) {
+				report(b, way.sync(trial{cluster: cluster, size: size, profileFor: 2*time.Duration(size)*time.Millisecond + time.Second}, b))
+			})
 		}
 	}
 }
@@ -56,49 +98,52 @@ func listWithKubectl(b *testing.B, cluster *testcluster.Cluster) {
 	report(b, map[string]float64{"list-s": time.Since(began).Seconds(), "peak-MiB": float64(list.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024})
 }
 
-func syncAgent(b *testing.B, cluster *testcluster.Cluster, profileFor time.Duration) {
+func (t trial) syncAgent(b *testing.B) map[string]float64 {
 	f := newFleet(b)
 	f.startBroker()
 	f.serveAll()
 	began := time.Now()
-	agent := f.startAgent("--kubeconfig", cluster.Kubeconfig, "--profiling")
-	profiled := profile(b, "agent", f.metrics("agent"), profileFor)
+	agent := f.startAgent("--kubeconfig", t.cluster.Kubeconfig, "--profiling")
+	profiled := profile(b, "agent", f.metrics("agent"), t.profileFor)
+	agent.await(`(?s)(listings are stored.*){3}`) // To ask the gateway all along would slow the sync.
 	f.awaitSynced()
 	figures := map[string]float64{"sync-s": time.Since(began).Seconds(), "sync-cpu-s": agent.usage().cpuSeconds}
-	if profiled(); profileFor == 0 {
-		watchIdle(b, cluster, agent, figures)
-	}
-	report(b, figures)
+	profiled()
+	t.watchIdle(b, agent, figures)
+	return figures
 }
 
-func syncUp(b *testing.B, cluster *testcluster.Cluster, size int, profileFor time.Duration) {
+func (t trial) syncUp(b *testing.B) map[string]float64 {
 	dir, began := b.TempDir(), time.Now()
-	p := startUp(b, dir, "--kubeconfig", cluster.Kubeconfig, "--profiling")
+	p := startUp(b, dir, "--kubeconfig", t.cluster.Kubeconfig, "--profiling")
 	address := p.await(`metrics\s+http://(\S+)/metrics`)[1]
 	figures := map[string]float64{"serves-s": time.Since(began).Seconds()}
-	profiled := profile(b, "up", address, profileFor)
-	figures["sync-s"], _ = strconv.ParseFloat(p.await(fmt.Sprintf(`synced in (\S+) s \(workloads: %d, events: %d\)`, size, size*11/2))[1], 64)
+	profiled := profile(b, "up", address, t.profileFor)
+	figures["sync-s"], _ = strconv.ParseFloat(p.await(fmt.Sprintf(`synced in (\S+) s \(workloads: %d, events: %d\)`, t.size, t.size*11/2))[1], 64)
 	figures["sync-cpu-s"], figures["postgres-cpu-s"] = p.usage().cpuSeconds, databaseUsage(b, filepath.Join(dir, "postgres")).cpuSeconds
-	if profiled(); profileFor == 0 {
-		watchIdle(b, cluster, p, figures)
-	}
+	profiled()
+	t.watchIdle(b, p, figures)
 	figures["postgres-MiB"] = databaseUsage(b, filepath.Join(dir, "postgres")).residentMiB
-	report(b, figures)
+	return figures
 }
 
 var agentsList = regexp.MustCompile(`"verb":"list".*"userAgent":"porthole-agent`)
 
-func watchIdle(b *testing.B, cluster *testcluster.Cluster, p *process, figures map[string]float64) {
+func (t trial) watchIdle(b *testing.B, p *process, figures map[string]float64) {
 	time.Sleep(2 * time.Second) // Its last watches are opening.
-	audited, err := os.Stat(cluster.AuditLog)
+	audited, err := os.Stat(t.cluster.AuditLog)
 	testbed.Check(b, err)
 	before := p.usage()
-	time.Sleep(*idleFor)
-	after, audit := p.usage(), read(b, cluster.AuditLog)
+	time.Sleep(t.idleFor)
+	after := p.usage()
+	if figures["peak-MiB"] = after.peakMiB; t.idleFor == 0 {
+		return
+	}
+	audit := read(b, t.cluster.AuditLog)
 	if !agentsList.MatchString(audit[:audited.Size()]) {
 		b.Error("the audit log does not show the first listings")
 	}
-	figures["peak-MiB"], figures["idle-MiB"] = after.peakMiB, after.residentMiB
-	figures["idle-cpu-%"] = 100 * (after.cpuSeconds - before.cpuSeconds) / idleFor.Seconds()
+	figures["idle-MiB"] = after.residentMiB
+	figures["idle-cpu-%"] = 100 * (after.cpuSeconds - before.cpuSeconds) / t.idleFor.Seconds()
 	figures["idle-lists"] = float64(len(agentsList.FindAllString(audit[audited.Size():], -1)))
 }

@@ -160,6 +160,7 @@ func (s *Sender) count(items []*agentv1.Item) {
 	if slices.ContainsFunc(items, func(item *agentv1.Item) bool { return item.GetSynced() != nil }) {
 		s.synced.Store(true)
 		s.Synced()
+		s.Log.Info("the stream's listings are stored", "stream", s.Stream.Name)
 	}
 }
 
