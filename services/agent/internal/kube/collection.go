@@ -20,7 +20,7 @@ import (
 const (
 	// pageSize keeps a first page of pods to about 3 MiB while it is decoded.
 	pageSize = 125
-	// A page grows to a 32nd of all before it, and to 8 times the first at most. etcd counts what remains for each, so
+	// A page grows to a 32nd of the collection, and to 8 times the first at most. etcd counts what remains for each, so
 	// small pages make a long listing slow.
 	pageGrowth, largestPage = 32, 8
 	pageTimeout             = time.Minute
@@ -146,7 +146,8 @@ func (c *Client) List(ctx context.Context, of Collection, visit func(metav1.Obje
 			return list.GetResourceVersion(), nil
 		}
 		if read += limit; !kinds.Valuable.Has(of.Kind) { // Each of those can hold 1 MiB.
-			limit = min(max(first, read/pageGrowth), largestPage*first)
+			remaining := cmp.Or(list.GetRemainingItemCount(), new(int64)) // With a selector it is not told.
+			limit = min(max(first, (read+int(*remaining))/pageGrowth), largestPage*first)
 		}
 	}
 }

@@ -60,19 +60,27 @@ func TestOnlyThePagesOfSmallObjectsGrow(t *testing.T) {
 		if pages, largest = pages+1, max(largest, limit); from+limit < objects {
 			next = strconv.Itoa(from + limit)
 		}
-		fmt.Fprintf(w, `{"metadata": {"continue": %q}, "items": [{}%s]}`, next, strings.Repeat(",{}", min(limit, objects-from)-1))
+		remaining := "null"
+		if r.FormValue("fieldSelector") == "" {
+			remaining = strconv.Itoa(max(objects-from-limit, 0))
+		}
+		fmt.Fprintf(w, `{"metadata": {"continue": %q, "remainingItemCount": %s}, "items": [{}%s]}`, next, remaining, strings.Repeat(",{}", min(limit, objects-from)-1))
 	}))
 	defer server.Close()
 	c, err := New(&rest.Config{Host: server.URL})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for kind, most := range map[kinds.Kind]struct{ pages, objects int }{kinds.Deployment: {110, 1000}, kinds.ConfigMap: {objects / pageSize, pageSize}} {
+	for of, most := range map[Collection]struct{ pages, objects int }{
+		{Kind: kinds.Deployment}: {41, 1000},
+		{Kind: kinds.Deployment, FieldSelector: "metadata.namespace!=vault"}: {110, 1000},
+		{Kind: kinds.ConfigMap}: {objects / pageSize, pageSize},
+	} {
 		seen := 0
 		pages, largest = 0, 0
-		_, err := c.List(t.Context(), Collection{Kind: kind}, func(metav1.Object) error { seen++; return nil })
+		_, err := c.List(t.Context(), of, func(metav1.Object) error { seen++; return nil })
 		if err != nil || seen != objects || pages > most.pages || largest > most.objects {
-			t.Errorf("%d %s came in %d pages of up to %d: %v", seen, kind.Resource, pages, largest, err)
+			t.Errorf("%d %s came in %d pages of up to %d: %v", seen, of.Kind.Resource, pages, largest, err)
 		}
 	}
 }
