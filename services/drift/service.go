@@ -8,6 +8,7 @@ import (
 	"github.com/porthole-dev/porthole/pkg/service"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/services/drift/internal/store"
+	"github.com/porthole-dev/porthole/services/drift/internal/survey"
 )
 
 // New returns the service.
@@ -26,6 +27,6 @@ func wire(host *service.Host) error {
 	if err != nil {
 		return err
 	}
-	driftv1.RegisterDriftServiceServer(host.GRPC, &handlers{db: host.DB, stream: stream, agents: host.Agents})
+	driftv1.RegisterDriftServiceServer(host.GRPC, &handlers{source: survey.Source{DB: host.DB, Stream: stream, Agents: host.Agents}})
 	return nil
 }

@@ -1,4 +1,4 @@
-package drift
+package survey
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ import (
 
 // inquiry gathers what is known about one workload.
 type inquiry struct {
-	*survey
+	*Survey
 	verdict.Evidence
 	// line is nil for a workload that the agent has not seen.
 	line     *agentv1.WorkloadLine
@@ -30,9 +30,10 @@ type inquiry struct {
 	deployed time.Time
 }
 
-func (s *survey) workloadDrift(ctx context.Context) (_ *driftv1.GetWorkloadDriftResponse, err error) {
+// WorkloadDrift says whether the caller's workload matches Git.
+func (s *Survey) WorkloadDrift(ctx context.Context) (_ *driftv1.GetWorkloadDriftResponse, err error) {
 	w := s.Workload
-	i := &inquiry{survey: s, Evidence: verdict.Evidence{Argo: s.weigh(s.here, s.argo[s.here.ID]), Flux: s.weigh(s.here, s.flux), Namespace: w.Namespace}}
+	i := &inquiry{Survey: s, Evidence: verdict.Evidence{Argo: s.weigh(s.here, s.argo[s.here.ID]), Flux: s.weigh(s.here, s.flux), Namespace: w.Namespace}}
 	if i.line, err = store.Line(ctx, s.tx, s.here, w); err != nil {
 		return nil, err
 	}

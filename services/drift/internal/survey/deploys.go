@@ -1,25 +1,75 @@
-package drift
+package survey
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/porthole-dev/porthole/pkg/admission"
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
 	driftv1 "github.com/porthole-dev/porthole/pkg/api/drift/v1"
 	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/pkg/kinds"
+	"github.com/porthole-dev/porthole/pkg/pagetoken"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
+	"github.com/porthole-dev/porthole/pkg/window"
 	"github.com/porthole-dev/porthole/services/drift/internal/destination"
 	"github.com/porthole-dev/porthole/services/drift/internal/store"
 	"github.com/porthole-dev/porthole/services/drift/internal/verdict"
 )
 
+const defaultDeploys = 100
+
+// page is what a page token holds. Now is that of the first page, so that ages mean the same on all.
+type page struct {
+	Now   time.Time
+	After store.Position
+}
+
+// Deploys returns a page of those that concern the caller's view.
+func Deploys(ctx context.Context, from Source, request *driftv1.ListDeploysRequest) (*driftv1.ListDeploysResponse, error) {
+	at := page{Now: time.Now()}
+	if err := pagetoken.Decode(request, &at); err != nil {
+		return nil, err
+	}
+	w, err := window.History.Parse(request.GetSince(), request.GetUntil(), at.Now)
+	if err != nil {
+		return nil, err
+	}
+	coverage, err := from.Stream.Coverage(ctx, admission.CallerOf(ctx).Scope, w)
+	if err != nil {
+		return nil, err
+	}
+	response := &driftv1.ListDeploysResponse{Gaps: gapsOf(coverage, deployers...)}
+	for _, gap := range response.Gaps {
+		gap.Source = "deploy"
+	}
+	return Take(ctx, from, func(s *Survey, ctx context.Context) (*driftv1.ListDeploysResponse, error) {
+		scopes, err := s.deployers(ctx, request.GetWorkloadId())
+		if err != nil {
+			return nil, err
+		}
+		limit := int(cmp.Or(request.GetLimit(), defaultDeploys))
+		deploys, err := store.Deploys(ctx, s.tx, s.here.Client, slices.Collect(maps.Keys(scopes)), w, at.After, limit+1)
+		for _, deploy := range deploys[:min(len(deploys), limit)] {
+			response.Deploys = append(response.Deploys, s.presentDeploy(deploy, scopes[deploy.DeployerID]))
+		}
+		if len(deploys) > limit {
+			response.NextPageToken, err = pagetoken.Encode(request, page{at.Now, deploys[limit-1].Position})
+		}
+		response.Notes = slices.Concat(s.deployNotes(), coverage.Notes)
+		return response, err
+	})
+}
+
 // deployers returns those whose deploys belong in the view, each with the scope of its deploys. They are pinned to their
 // reporter's environment. Their names need not be unique, since a history says whose it is.
-func (s *survey) deployers(ctx context.Context, workloadID string) (map[uuid.UUID]string, error) {
+func (s *Survey) deployers(ctx context.Context, workloadID string) (map[uuid.UUID]string, error) {
 	line, err := store.Line(ctx, s.tx, s.here, s.Workload)
 	if err != nil {
 		return nil, err
@@ -43,7 +93,7 @@ func (s *survey) deployers(ctx context.Context, workloadID string) (map[uuid.UUI
 }
 
 // clusterIDs returns the client's clusters in one environment, or in all.
-func (s *survey) clusterIDs(environmentID string) []string {
+func (s *Survey) clusterIDs(environmentID string) []string {
 	var ids []string
 	for _, cluster := range s.Config.Clusters() {
 		if cluster.Client == s.here.Client && (environmentID == "" || cluster.Environment.ID == environmentID) {
@@ -53,7 +103,7 @@ func (s *survey) clusterIDs(environmentID string) []string {
 	return ids
 }
 
-func (s *survey) presentDeploy(d store.Deploy, scope string) *driftv1.Deploy {
+func (s *Survey) presentDeploy(d store.Deploy, scope string) *driftv1.Deploy {
 	shown := &driftv1.Deploy{
 		Id: d.ID.String(), Time: timestamppb.New(d.Time), TimeFrom: database.Timestamp(d.TimeFrom), Tool: "flux", Status: "succeeded",
 		Kind: d.Kind, Application: d.Name, ApplicationNamespace: d.Namespace, Revisions: d.Revisions, Initiator: d.Initiator, Scope: scope,
@@ -80,7 +130,8 @@ func (s *survey) presentDeploy(d store.Deploy, scope string) *driftv1.Deploy {
 	return shown
 }
 
-func (s *survey) attribute(ctx context.Context, request *driftv1.AttributeDeploysRequest) (*driftv1.AttributeDeploysResponse, error) {
+// Attribute says, of Applications that a webhook knew only by name, whether their deploys belong in the view.
+func (s *Survey) Attribute(ctx context.Context, request *driftv1.AttributeDeploysRequest) (*driftv1.AttributeDeploysResponse, error) {
 	declared, err := store.InClusterNames(ctx, s.tx, s.here.Client)
 	if err != nil {
 		return nil, err
@@ -103,7 +154,7 @@ func (s *survey) attribute(ctx context.Context, request *driftv1.AttributeDeploy
 }
 
 // concerns reports whether an Application deploys into the view. Where its rows are incomplete, a workload's namespace decides.
-func (s *survey) concerns(app *agentv1.ArgoApplication, report store.Report) bool {
+func (s *Survey) concerns(app *agentv1.ArgoApplication, report store.Report) bool {
 	contents := app.GetContents()
 	if s.Workload.Name != "" && !contents.GetResourcesTruncated() && !report.Header.GetResourcesOmitted() {
 		return rowOf(contents, s.Workload) != nil

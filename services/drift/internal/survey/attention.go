@@ -1,4 +1,4 @@
-package drift
+package survey
 
 import (
 	"context"
@@ -11,12 +11,13 @@ import (
 	"github.com/porthole-dev/porthole/pkg/kinds"
 )
 
-func (s *survey) attention(ctx context.Context) (*attentionv1.Attention, error) {
-	argo, err := s.applications(ctx)
+// Attention tallies the Applications and Flux objects that are in trouble.
+func (s *Survey) Attention(ctx context.Context) (*attentionv1.Attention, error) {
+	argo, err := s.Applications(ctx)
 	if err != nil {
 		return nil, err
 	}
-	flux, err := s.fluxObjects(ctx)
+	flux, err := s.FluxObjects(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package drift
+package survey
 
 import (
 	"context"
@@ -15,7 +15,8 @@ import (
 	"github.com/porthole-dev/porthole/services/drift/internal/verdict"
 )
 
-func (s *survey) applications(ctx context.Context) (*driftv1.ListApplicationsResponse, error) {
+// Applications lists those of the cluster, and those of hubs that deploy to it.
+func (s *Survey) Applications(ctx context.Context) (*driftv1.ListApplicationsResponse, error) {
 	stored, err := store.Argo.Concerning(ctx, s.tx, s.here)
 	response := &driftv1.ListApplicationsResponse{Report: s.argoReport(), Gaps: gapsOf(s.coverage, kinds.Application)}
 	var fromStaleHubs int32
@@ -43,7 +44,7 @@ func (s *survey) applications(ctx context.Context) (*driftv1.ListApplicationsRes
 }
 
 // scopeFor returns how much of an Application the caller may see in this cluster's list, and whether it belongs there at all.
-func (s *survey) scopeFor(reporter *tenancy.Cluster, placement destination.Placement) (tenancy.Scope, bool) {
+func (s *Survey) scopeFor(reporter *tenancy.Cluster, placement destination.Placement) (tenancy.Scope, bool) {
 	switch target := placement.Cluster; {
 	case target == s.here:
 		return s.Scope, true
@@ -57,13 +58,13 @@ func (s *survey) scopeFor(reporter *tenancy.Cluster, placement destination.Place
 	}
 }
 
-func (s *survey) readsAll(cluster *tenancy.Cluster, permission tenancy.Permission) bool {
+func (s *Survey) readsAll(cluster *tenancy.Cluster, permission tenancy.Permission) bool {
 	granted, _ := s.Access.Scope(cluster, permission)
 	return granted.Whole()
 }
 
 // present returns the part of an Application that deploys into a scope, or nil if none does.
-func (s *survey) present(app *agentv1.ArgoApplication, reporter *tenancy.Cluster, placement destination.Placement, scope tenancy.Scope) *driftv1.Application {
+func (s *Survey) present(app *agentv1.ArgoApplication, reporter *tenancy.Cluster, placement destination.Placement, scope tenancy.Scope) *driftv1.Application {
 	to, part := app.GetDestination(), within(app.GetContents(), scope)
 	if !part.deploysThere() && !scope.Allows(to.GetNamespace()) {
 		return nil
@@ -117,7 +118,7 @@ func presentCluster(cluster *tenancy.Cluster) *driftv1.Cluster {
 	return &driftv1.Cluster{Id: cluster.ID, EnvironmentId: cluster.Environment.ID, Name: cluster.Name, Slug: cluster.Slug}
 }
 
-func (s *survey) argoReport() *driftv1.Report {
+func (s *Survey) argoReport() *driftv1.Report {
 	r := s.argo[s.here.ID]
 	report := &driftv1.Report{
 		State: s.weigh(s.here, r).State, ReportedAt: database.Timestamp(r.ReportedAt), ApplicationsAt: database.Timestamp(r.SetAt),

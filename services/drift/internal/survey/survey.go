@@ -1,4 +1,6 @@
-package drift
+// Package survey answers from what Argo CD and Flux reported: it matches that to clusters and workloads, and shows a
+// caller their share of it.
+package survey
 
 import (
 	"context"
@@ -6,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/porthole-dev/porthole/pkg/admission"
@@ -20,8 +23,15 @@ import (
 	"github.com/porthole-dev/porthole/services/drift/internal/verdict"
 )
 
-// survey is one caller's look at one cluster, as of one moment.
-type survey struct {
+// Source is what surveys are taken from.
+type Source struct {
+	DB     *pgxpool.Pool
+	Stream *ingest.Receiver
+	Agents *presence.Roster
+}
+
+// Survey is one caller's look at one cluster, as of one moment.
+type Survey struct {
 	*admission.Caller
 	tx     pgx.Tx
 	here   *tenancy.Cluster
@@ -34,14 +44,14 @@ type survey struct {
 	coverage ingest.Coverage
 }
 
-// read runs a handler's queries in one snapshot, so that a report and its objects agree.
-func read[T any](ctx context.Context, h *handlers, answer func(*survey, context.Context) (T, error)) (response T, err error) {
+// Take runs an answer's queries in one snapshot, so that a report and its objects agree.
+func Take[T any](ctx context.Context, from Source, answer func(*Survey, context.Context) (T, error)) (response T, err error) {
 	caller := admission.CallerOf(ctx)
-	s := &survey{Caller: caller, here: caller.Scope.Cluster, agents: h.agents, now: time.Now()}
-	if s.coverage, err = h.stream.CoverageNow(ctx, s.Scope); err != nil {
+	s := &Survey{Caller: caller, here: caller.Scope.Cluster, agents: from.Agents, now: time.Now()}
+	if s.coverage, err = from.Stream.CoverageNow(ctx, s.Scope); err != nil {
 		return response, err
 	}
-	err = pgx.BeginTxFunc(ctx, h.db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, from.DB, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		s.tx = tx
 		flux, err := store.Flux.Reports(ctx, tx, s.here)
 		if s.flux = flux[s.here.ID]; err == nil {
@@ -56,7 +66,7 @@ func read[T any](ctx context.Context, h *handlers, answer func(*survey, context.
 }
 
 // reporter returns a cluster of this one's client, or nil for one that has left the configuration or the client.
-func (s *survey) reporter(id string) *tenancy.Cluster {
+func (s *Survey) reporter(id string) *tenancy.Cluster {
 	if cluster := s.Config.Cluster(id); cluster != nil && cluster.Client == s.here.Client {
 		return cluster
 	}
@@ -64,7 +74,7 @@ func (s *survey) reporter(id string) *tenancy.Cluster {
 }
 
 // place maps a destination as this cluster sees it. To the cluster that contests a name, it is ambiguous.
-func (s *survey) place(reporter *tenancy.Cluster, name string) destination.Placement {
+func (s *Survey) place(reporter *tenancy.Cluster, name string) destination.Placement {
 	placement := destination.Map(s.Config, reporter, s.argo[reporter.ID].InClusterNames, name)
 	if placement.Contested && reporter == s.here {
 		placement.Mapping = destination.Ambiguous
@@ -73,7 +83,7 @@ func (s *survey) place(reporter *tenancy.Cluster, name string) destination.Place
 }
 
 // hubs returns the other clusters with an Application that deploys to this one.
-func (s *survey) hubs() (hubs []*tenancy.Cluster) {
+func (s *Survey) hubs() (hubs []*tenancy.Cluster) {
 	for id := range s.argo {
 		if hub := s.reporter(id); hub != nil && hub != s.here && s.place(hub, s.here.Slug).Cluster == s.here {
 			hubs = append(hubs, hub)
@@ -83,7 +93,7 @@ func (s *survey) hubs() (hubs []*tenancy.Cluster) {
 }
 
 // weigh says how far a cluster's report can be relied on.
-func (s *survey) weigh(cluster *tenancy.Cluster, r store.Report) verdict.Report {
+func (s *Survey) weigh(cluster *tenancy.Cluster, r store.Report) verdict.Report {
 	agent := s.agents.Agent(cluster, s.now)
 	weighed := verdict.Report{State: r.State, Header: r.Header, Stale: agent.State(s.now) == presence.Offline}
 	if cluster == s.here {

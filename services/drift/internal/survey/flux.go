@@ -1,4 +1,4 @@
-package drift
+package survey
 
 import (
 	"context"
@@ -13,7 +13,8 @@ import (
 	"github.com/porthole-dev/porthole/services/drift/internal/store"
 )
 
-func (s *survey) fluxObjects(ctx context.Context) (*driftv1.ListFluxObjectsResponse, error) {
+// FluxObjects lists the Kustomizations and HelmReleases.
+func (s *Survey) FluxObjects(ctx context.Context) (*driftv1.ListFluxObjectsResponse, error) {
 	stored, err := store.Flux.Concerning(ctx, s.tx, s.here)
 	response := &driftv1.ListFluxObjectsResponse{Report: s.fluxReport(), Gaps: gapsOf(s.coverage, kinds.Flux...)}
 	for _, row := range stored {
@@ -28,7 +29,7 @@ func (s *survey) fluxObjects(ctx context.Context) (*driftv1.ListFluxObjectsRespo
 }
 
 // presentFlux returns the part of an object that deploys into a scope.
-func (s *survey) presentFlux(o *agentv1.FluxObject, scope tenancy.Scope) *driftv1.FluxObject {
+func (s *Survey) presentFlux(o *agentv1.FluxObject, scope tenancy.Scope) *driftv1.FluxObject {
 	shown := &driftv1.FluxObject{
 		Id:   store.ID(s.here, o.GetKind(), o.GetNamespace(), o.GetName()).String(),
 		Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(),
@@ -51,7 +52,7 @@ func (s *survey) presentFlux(o *agentv1.FluxObject, scope tenancy.Scope) *driftv
 	return shown
 }
 
-func (s *survey) fluxReport() *driftv1.FluxReport {
+func (s *Survey) fluxReport() *driftv1.FluxReport {
 	report := &driftv1.FluxReport{
 		State: s.weigh(s.here, s.flux).State, ReportedAt: database.Timestamp(s.flux.ReportedAt), ObjectsAt: database.Timestamp(s.flux.SetAt),
 		ObjectsTruncated: s.flux.Header.GetTruncated(), ResourcesOmitted: s.flux.Header.GetResourcesOmitted(),

@@ -1,4 +1,4 @@
-package drift
+package survey
 
 import (
 	"cmp"
@@ -42,7 +42,7 @@ func (n *notes) addReport(tool, noun, resources, state string, truncated, omitte
 	n.add(excluded > 0, "Not reported, being in excluded namespaces: %s.", prose.Count(excluded, noun))
 }
 
-func (s *survey) argoNotes(r *driftv1.Report) (n notes) {
+func (s *Survey) argoNotes(r *driftv1.Report) (n notes) {
 	n.addReport("Argo CD", "Application", "applications.argoproj.io", r.GetState(), r.GetApplicationsTruncated(), r.GetResourcesOmitted(), r.GetApplicationsExcluded())
 	for _, name := range r.GetInClusterNames() {
 		n.add(s.place(s.here, name).Contested,
@@ -82,7 +82,7 @@ func listNotes(answer *driftv1.ListApplicationsResponse, fromStaleHubs int32) (n
 }
 
 // hubNotes tell what the reports of the hubs that deploy here lack, which the cluster's own report does not show.
-func (s *survey) hubNotes() (n notes) {
+func (s *Survey) hubNotes() (n notes) {
 	var truncated, omitted, excluded bool
 	for _, hub := range s.hubs() {
 		h := s.argo[hub.ID].Header
@@ -96,7 +96,7 @@ func (s *survey) hubNotes() (n notes) {
 
 const mappingAdvice = "Name Argo CD's clusters after their slugs or, for the one that it runs in, declare the name in " + inClusterSetting + "."
 
-func (s *survey) deployNotes() (n notes) {
+func (s *Survey) deployNotes() (n notes) {
 	for tool, state := range [...]string{s.argo[s.here.ID].State, s.flux.State} {
 		n.add(state != "" && !gitops.Describes(state), "The latest %s report is %q, so its newest deploys may be missing.", [...]string{"Argo CD", "Flux"}[tool], state)
 	}
