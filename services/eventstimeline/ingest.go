@@ -9,13 +9,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
-	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
-	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/ingest"
-	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
+	"github.com/porthole-dev/porthole/services/eventstimeline/internal/distrust"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/store"
 )
@@ -51,7 +48,7 @@ func sightingsOf(delivery ingest.Delivery, oldest time.Time) ([]event.Sighting, 
 		if sent.GetUid() == "" || len(sent.GetUid()) > maxUIDBytes {
 			return nil, fmt.Errorf("%w: an event's uid is empty or over %d bytes", ingest.ErrRefused, maxUIDBytes)
 		}
-		if seen := distrusted(sent, item.GetObservedAt().AsTime()); seen.LastSeen.After(oldest) {
+		if seen := distrust.Observation(sent, item.GetObservedAt().AsTime()); seen.LastSeen.After(oldest) {
 			seen.Key = keyOf(delivery.Cluster, seen.Namespace, cmp.Or(sent.GetSeries(), sent.GetUid()))
 			sightings = append(sightings, event.Sighting{Observation: seen, Created: sent.GetCreated()})
 		}
@@ -63,30 +60,4 @@ func sightingsOf(delivery ingest.Delivery, oldest time.Time) ([]event.Sighting, 
 func keyOf(cluster *tenancy.Cluster, namespace, identity string) int64 {
 	sum := sha256.Sum256([]byte(cluster.Client.ID + "\x00" + cluster.ID + "\x00" + namespace + "\x00" + identity))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
-}
-
-// distrusted applies the agent's caps and scrubs again.
-func distrusted(sent *agentv1.Event, observed time.Time) event.Observation {
-	name := func(text string) string { return excerpt.Of(text, excerpt.Name) }
-	object := sent.GetObject()
-	row := event.Observation{
-		UID: name(sent.GetUid()), Derived: sent.GetDerived(), Type: name(sent.GetType()), Reason: name(sent.GetReason()),
-		Message: excerpt.Of(sent.GetMessage(), excerpt.Message), Count: max(sent.GetCount(), 1),
-		LastSeen: orLatest(cmp.Or(sent.GetLastSeen(), sent.GetFirstSeen()), observed), Reporter: name(sent.GetReporter()), Node: name(sent.GetNode()),
-		Namespace: name(object.GetNamespace()), ObjectGroup: name(object.GetGroup()), ObjectKind: name(object.GetKind()),
-		ObjectName: name(object.GetName()), ObjectUID: name(object.GetUid()),
-	}
-	row.FirstSeen = orLatest(sent.GetFirstSeen(), row.LastSeen)
-	if workload, err := kinds.ParseWorkload(sent.GetWorkloadId()); err == nil && workload.Namespace == row.Namespace {
-		row.WorkloadID = workload.ID()
-	}
-	return row
-}
-
-// orLatest does not take an absent time for 1970, by which an event would expire at once, or overlap every window.
-func orLatest(t *timestamppb.Timestamp, latest time.Time) time.Time {
-	if t.GetSeconds() <= 0 {
-		return latest
-	}
-	return ingest.Clamp(t, latest)
 }
