@@ -15,6 +15,9 @@ var (
 // ValidNamespace reports whether Kubernetes could have a namespace of this name.
 func ValidNamespace(name string) bool { return len(name) <= 63 && namespacePattern.MatchString(name) }
 
+// GeneratedLetter is a pattern for those from which Kubernetes makes hashes and the ends of names.
+const GeneratedLetter = `[bcdfghjklmnpqrstvwxz2456789]`
+
 // ValidName reports whether an object of a Readable kind could have this name.
 func ValidName(name string) bool { return len(name) <= 253 && namePattern.MatchString(name) }
 

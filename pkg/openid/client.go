@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/prose"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 )
 
@@ -95,7 +95,7 @@ func (m Metadata) OAuth2(clientID, secret, redirectURL string, scopes []string) 
 
 // Brief makes what a provider or a caller wrote fit for a sentence.
 func Brief(text string) string {
-	return excerpt.Of(strings.Join(strings.Fields(text), " "), maxQuoteBytes)
+	return excerpt.Of(prose.OneLine(text), maxQuoteBytes)
 }
 
 // service is what an Unavailable error names in place of one of Porthole's own.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/prose"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 )
 
@@ -111,7 +112,7 @@ func read(verified *oidc.IDToken, settings *tenancy.OIDC) (Token, error) {
 	if token.EmailVerified {
 		name = token.Email
 	}
-	token.Name = excerpt.Of(strings.Join(strings.Fields(name), " "), maxNameBytes)
+	token.Name = excerpt.Of(prose.OneLine(name), maxNameBytes)
 	if seconds, ok := c["auth_time"].(float64); ok && seconds > 0 {
 		token.SignedIn = time.Unix(int64(seconds), 0)
 	}

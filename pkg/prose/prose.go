@@ -1,4 +1,4 @@
-// Package prose puts numbers and lists into sentences.
+// Package prose puts numbers, lists and quoted text into sentences.
 package prose
 
 import (
@@ -16,6 +16,9 @@ func Either[N int | int32](n N, one, several string) string {
 	}
 	return fmt.Sprint(n, " ", several)
 }
+
+// OneLine has single spaces for all white space, and none at its ends.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Some lists names up to a limit, and counts the rest.
 func Some(names []string, limit int) string {

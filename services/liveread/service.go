@@ -19,7 +19,7 @@ const retention = 90 * window.Day
 func New() service.Service {
 	return service.Service{
 		Name:                  tenancy.LiveRead,
-		Summary:               "Manifests and logs, read from the cluster now",
+		Summary:               "Manifests, pods, logs and Helm releases, read from the cluster now",
 		Migrations:            []string{"liveread"},
 		StartsWithoutDatabase: true,
 		Wire:                  wire,

@@ -30,7 +30,7 @@ var (
 	// links are the kinds whose objects can belong to a workload.
 	links = kinds.Set{kinds.Pod, kinds.ReplicaSet, kinds.Job, kinds.Autoscaler}
 
-	generatedName = regexp.MustCompile(`^(.+)[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+	generatedName = regexp.MustCompile(`^(.+)` + kinds.GeneratedLetter + `{5}$`)
 	// claim is how a controller's event about an object names a child of it.
 	claim = regexp.MustCompile(`^(?:\(combined from similar events\): )?(?i:created?|deleted?|saw completed|scaled up|scaled down) ((?i:pod|job|replica ?set)):? ([a-z0-9][a-z0-9.-]*)`)
 )

@@ -50,7 +50,7 @@ func (f *file) ask(ctx context.Context, source, service string, call func(contex
 func (f *file) readEvents(ctx context.Context) error {
 	var notes []string
 	since := f.Since
-	if oldest := f.now.Add(-Limits.Longest); since.Before(oldest) {
+	if oldest := f.now.Add(-limits.Longest); since.Before(oldest) {
 		since, notes = oldest, []string{"Events are kept for 14 days, so none from before that was weighed."}
 	}
 	var items []*changerecorderv1.HistoryItem

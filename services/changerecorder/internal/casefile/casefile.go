@@ -23,8 +23,8 @@ import (
 	"github.com/porthole-dev/porthole/services/changerecorder/internal/triage"
 )
 
-// Limits is the window of changes that are weighed.
-var Limits = window.Limits{Default: window.Day, Longest: window.EventsKept}
+// limits is the window of changes that are weighed.
+var limits = window.Limits{Default: window.Day, Longest: window.EventsKept}
 
 // Clerk reads the sources.
 type Clerk struct {
@@ -50,14 +50,14 @@ type file struct {
 // back as far as it can for a symptom that is older than the default window.
 func (c Clerk) Gather(ctx context.Context, workload *changerecorderv1.Workload, request *changerecorderv1.GetTriageRequest) (triage.Case, error) {
 	caller, now := admission.CallerOf(ctx), time.Now()
-	w, err := Limits.Parse(request.GetSince(), request.GetUntil(), now)
+	w, err := limits.Parse(request.GetSince(), request.GetUntil(), now)
 	if err != nil {
 		return triage.Case{}, err
 	}
 	if w.Until.After(now) {
 		w = window.Window{Since: slices.MinFunc([]time.Time{w.Since, now}, time.Time.Compare), Until: now}
 	}
-	for widened := request.GetSince() != ""; ; w.Since, widened = w.Until.Add(-Limits.Longest), true {
+	for widened := request.GetSince() != ""; ; w.Since, widened = w.Until.Add(-limits.Longest), true {
 		f := &file{Clerk: c, caller: caller, now: now, Case: triage.Case{ClusterID: caller.Scope.Cluster.ID, Workload: workload, Window: w, Past: w.Until.Before(now)}}
 		if err := together(ctx, f.readPods, f.readEvents, f.readOwnChanges, f.readDeploys, f.readAlerts, f.readObjects, f.readSamples); err != nil {
 			return triage.Case{}, err

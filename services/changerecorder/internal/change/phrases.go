@@ -11,6 +11,7 @@ import (
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
 	objectv1 "github.com/porthole-dev/porthole/pkg/api/object/v1"
 	"github.com/porthole-dev/porthole/pkg/excerpt"
+	"github.com/porthole-dev/porthole/pkg/prose"
 	"github.com/porthole-dev/porthole/pkg/specdiff"
 )
 
@@ -90,9 +91,9 @@ func wholeUnit(field *objectv1.FieldChange, d diff, wholes map[string]bool) stri
 
 func subject(path string) string {
 	if match := inContainer.FindStringSubmatch(path); match != nil {
-		return oneLine(words(match[2]) + " of " + match[1])
+		return prose.OneLine(words(match[2]) + " of " + match[1])
 	}
-	return oneLine(words(commonPrefix.ReplaceAllString(path, "")))
+	return prose.OneLine(words(commonPrefix.ReplaceAllString(path, "")))
 }
 
 func words(path string) string {
@@ -148,6 +149,6 @@ func contrast(before, after string) (string, string) {
 	return "…" + string(b[shared-context:]), "…" + string(a[shared-context:])
 }
 
-func brief(value string) string { return cmp.Or(excerpt.Cut(oneLine(value), maxValueInWords), `""`) }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func brief(value string) string {
+	return cmp.Or(excerpt.Cut(prose.OneLine(value), maxValueInWords), `""`)
+}

@@ -10,6 +10,7 @@ import (
 	objectv1 "github.com/porthole-dev/porthole/pkg/api/object/v1"
 	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/kinds"
+	"github.com/porthole-dev/porthole/pkg/prose"
 	"github.com/porthole-dev/porthole/pkg/scrub"
 	"github.com/porthole-dev/porthole/pkg/specdiff"
 )
@@ -78,7 +79,7 @@ func withImages(d diff) string {
 	if slices.Sort(images); len(images) == 0 {
 		return ""
 	}
-	return " with " + excerpt.Cut(oneLine(strings.Join(images, ", ")), 2*maxValueInWords)
+	return " with " + excerpt.Cut(prose.OneLine(strings.Join(images, ", ")), 2*maxValueInWords)
 }
 
 func listed(c *changerecorderv1.Change, d diff) string {
@@ -94,7 +95,7 @@ func fromTo(field *objectv1.FieldChange) string {
 	if field.GetOp() == specdiff.Changed {
 		return " from " + brief(field.GetBefore()) + " to " + brief(field.GetAfter())
 	}
-	return " to " + cmp.Or(oneLine(field.GetAfter()), "the default")
+	return " to " + cmp.Or(prose.OneLine(field.GetAfter()), "the default")
 }
 
 // Rescrub masks in a stored record what the version that stored it did not know for a secret, and

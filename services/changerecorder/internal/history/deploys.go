@@ -14,6 +14,7 @@ import (
 	driftv1 "github.com/porthole-dev/porthole/pkg/api/drift/v1"
 	"github.com/porthole-dev/porthole/pkg/gitops"
 	"github.com/porthole-dev/porthole/pkg/keys"
+	"github.com/porthole-dev/porthole/pkg/prose"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/pkg/window"
 )
@@ -139,7 +140,7 @@ func deploySummary(deploy *driftv1.Deploy) string {
 	if deploy.GetEnvironment() != "" {
 		words = append(words, "to", deploy.GetEnvironment())
 	}
-	summary := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+	summary := prose.OneLine(strings.Join(words, " "))
 	if deploy.GetScope() == ofClient {
 		summary += ", perhaps to another cluster"
 	}

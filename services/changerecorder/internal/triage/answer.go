@@ -197,14 +197,14 @@ func (in *inquiry) unweighed(s *symptom) (notes []string) {
 }
 
 func withQuote(sentence, quote string) string {
-	if quote = strings.TrimSuffix(strings.Join(strings.Fields(quote), " "), "."); quote == "" {
+	if quote = strings.TrimSuffix(prose.OneLine(quote), "."); quote == "" {
 		return sentence + "."
 	}
 	return sentence + ": " + excerpt.Cut(quote, maxQuote) + "."
 }
 
 func brief(value string) string {
-	return cmp.Or(excerpt.Cut(strings.Join(strings.Fields(value), " "), maxQuote), `""`)
+	return cmp.Or(excerpt.Cut(prose.OneLine(value), maxQuote), `""`)
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -8,9 +8,6 @@ import (
 	"github.com/porthole-dev/porthole/pkg/kinds"
 )
 
-// generated is the letters from which Kubernetes makes hashes and the ends of names.
-const generated = `[bcdfghjklmnpqrstvwxz2456789]`
-
 // child is how some kinds of workload name an object that they make.
 type child struct {
 	label   string
@@ -28,7 +25,7 @@ var (
 		{"pod", regexp.MustCompile(`^(.+)-[a-z0-9]{5}$`), kinds.Set{kinds.DaemonSet}},
 		{"pod", regexp.MustCompile(`^(.+)-[a-z0-9]{5,10}-[a-z0-9]{5}$`), replicated},
 		// A name of 63 characters was cut, and lost the hyphen before its end.
-		{"pod", regexp.MustCompile(`^(.{47,57})-` + generated + `{5,15}$`), replicated},
+		{"pod", regexp.MustCompile(`^(.{47,57})-` + kinds.GeneratedLetter + `{5,15}$`), replicated},
 	}
 )
 
