@@ -38,6 +38,8 @@ type Collection struct {
 	// Typed lists and watches pods, events or Jobs as their Go types, over protobuf. That takes a tenth of the time of
 	// JSON, and drops the fields that are newer than the agent.
 	Typed bool
+	// NoOwnership lists JSON without saying which fields each manager owns, which is half of a ReplicaSet to decode.
+	NoOwnership bool
 	// PageSize is how many a listing begins with at a time. It is zero for the default.
 	PageSize int
 }
@@ -82,7 +84,7 @@ func (c *Client) visitPage(ctx context.Context, of Collection, from string, limi
 		if err != nil {
 			return nil, result.Error()
 		}
-		return visitJSON(body, of.Kind, visit)
+		return visitJSON(body, of, visit)
 	}
 	if err == nil {
 		err = meta.EachListItem(list, func(item runtime.Object) error { return visit(item.(metav1.Object)) })

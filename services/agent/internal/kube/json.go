@@ -13,14 +13,19 @@ import (
 	"github.com/porthole-dev/porthole/pkg/kinds"
 )
 
-// sharedBytes is the length up to which a text is likely to come again, as names of fields and most values do.
-const sharedBytes = 48
+const (
+	// sharedBytes is the length up to which a text is likely to come again, as names of fields and most values do.
+	sharedBytes = 48
+	// ownershipDepth is that of items[].metadata.managedFields[].
+	ownershipDepth = 6
+)
 
 var errNoList = errors.New("the apiserver's answer is not a list")
 
 // visitJSON decodes a list one item at a time. The dynamic client would parse it five times and hold it twice.
-func visitJSON(body []byte, kind kinds.Kind, visit func(metav1.Object) error) (metav1.ListInterface, error) {
+func visitJSON(body []byte, of Collection, visit func(metav1.Object) error) (metav1.ListInterface, error) {
 	d := &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), texts: map[string]any{}}
+	d.noOwnership = of.NoOwnership
 	list, listed := new(metav1.ListMeta), false
 	// What is cut short, or no list, must not pass for a complete listing: that implies deletions.
 	err := d.each('{', func() error {
@@ -31,7 +36,7 @@ func visitJSON(body []byte, kind kinds.Kind, visit func(metav1.Object) error) (m
 			return json.UnmarshalDecode(d.Decoder, list)
 		case "items":
 			if listed = true; d.PeekKind() != 'n' {
-				return d.each('[', func() error { return d.item(kind, visit) })
+				return d.each('[', func() error { return d.item(of.Kind, visit) })
 			}
 		}
 		return d.SkipValue()
@@ -46,7 +51,8 @@ func visitJSON(body []byte, kind kinds.Kind, visit func(metav1.Object) error) (m
 // makes one copy of a text that repeats.
 type decoder struct {
 	*jsontext.Decoder
-	texts map[string]any
+	texts       map[string]any
+	noOwnership bool
 }
 
 func (d *decoder) item(kind kinds.Kind, visit func(metav1.Object) error) error {
@@ -78,7 +84,11 @@ func (d *decoder) object() (map[string]any, error) {
 	fields := map[string]any{}
 	return fields, d.each('{', func() error {
 		name, err := d.text()
-		if err == nil {
+		switch {
+		case err != nil:
+		case d.noOwnership && name == "fieldsV1" && d.StackDepth() == ownershipDepth && d.PeekKind() == '{':
+			err = d.SkipValue()
+		default:
 			fields[name.(string)], err = d.value()
 		}
 		return err

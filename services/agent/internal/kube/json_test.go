@@ -50,6 +50,19 @@ func TestOnlyAWholeListIsAListing(t *testing.T) {
 	}
 }
 
+func TestOwnershipCanBeLeftOutAndNothingElseIs(t *testing.T) {
+	const item = `{"apiVersion":"apps/v1","kind":"ReplicaSet","metadata":{"managedFields":[{%s"manager":"helm"}]},` +
+		`"spec":{"selector":{"matchLabels":{"fieldsV1":"a"}},"template":{"metadata":{"labels":{"fieldsV1":"a"}}}}}`
+	var got []byte
+	_, err := visitJSON(fmt.Appendf(nil, `{"items": [`+item+`]}`, `"fieldsV1":{"f:spec":{}},`), Collection{Kind: kinds.ReplicaSet, NoOwnership: true}, func(object metav1.Object) (err error) {
+		got, err = json.Marshal(FieldsOf(object))
+		return err
+	})
+	if err != nil || string(got) != fmt.Sprintf(item, "") {
+		t.Errorf("it was read as %s, %v", got, err)
+	}
+}
+
 func TestOnlyThePagesOfSmallObjectsGrow(t *testing.T) {
 	const objects = 40_000
 	var pages, largest int
@@ -95,7 +108,7 @@ func FuzzAListedObjectIsWhatAWatchWouldGive(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var got []map[string]any
-		_, err := visitJSON([]byte(`{"items": [`+text+`]}`), kinds.Deployment, func(object metav1.Object) error {
+		_, err := visitJSON([]byte(`{"items": [`+text+`]}`), Collection{Kind: kinds.Deployment}, func(object metav1.Object) error {
 			got = append(got, FieldsOf(object))
 			return nil
 		})

@@ -38,7 +38,7 @@ type brood struct {
 // begins with its owner's, so only the templates of a few workloads are held at a time.
 func Survey(ctx context.Context, client *kube.Client, kind kinds.Kind, where kube.Collection) (map[types.UID]Past, error) {
 	keeper, convert := keeperOf(kind)
-	where.Kind = keeper
+	where.Kind, where.NoOwnership = keeper, true
 	pasts := map[types.UID]Past{}
 	var open []*brood
 	closeBefore := func(key string) {
