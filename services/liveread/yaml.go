@@ -44,7 +44,10 @@ func scrubYAML(text string) string {
 		}
 		documents, masked = append(documents, document), scrubNode(document) || masked
 	}
-	if !masked {
+	if len(documents) == 0 {
+		return scrub.Text(text)
+	}
+	if !masked && !hasSecretAside(text) {
 		return text
 	}
 	var scrubbed strings.Builder
@@ -59,8 +62,23 @@ func scrubYAML(text string) string {
 	return scrubbed.String()
 }
 
+// hasSecretAside reports whether what may be a comment or a directive has a secret. The decoder drops some of those,
+// so that they are in no node.
+func hasSecretAside(text string) bool {
+	for line := range strings.Lines(text) {
+		_, aside, _ := strings.Cut(line, "#")
+		if strings.HasPrefix(line, "%") {
+			aside = line
+		}
+		if scrub.Text(aside) != aside {
+			return true
+		}
+	}
+	return false
+}
+
 func scrubNode(node *yaml.Node) (masked bool) {
-	for _, text := range []*string{&node.Value, &node.HeadComment, &node.LineComment, &node.FootComment} {
+	for _, text := range []*string{&node.Value, &node.Tag, &node.HeadComment, &node.LineComment, &node.FootComment} {
 		scrubbed := scrub.Text(*text)
 		*text, masked = scrubbed, masked || scrubbed != *text
 	}
