@@ -55,6 +55,8 @@ var (
 func classify(reason, message string) *trouble {
 	t := &trouble{message: message, container: submatch(containerNamed, message), count: 1}
 	switch {
+	case reason == "Unhealthy": // The message quotes the probe's output, which can read like any other trouble.
+		t.kind, t.subject = probeFailed, submatch(probeNamed, message)
 	case reason == "OOMKilled", slices.Contains(startReasons, reason) && containsAny(message, "OOM-killed", "memory limit too low"):
 		t.kind = oomKilled
 	case slices.Contains(pullReasons, reason), containsAny(message, "pull image", "pulling image", "Error: ErrImage", "Error: ImagePull", "Error: InvalidImage"):
@@ -65,8 +67,6 @@ func classify(reason, message string) *trouble {
 		t.kind = startFailed
 	case reason == "Error", reason == "BackOff", reason == "CrashLoopBackOff":
 		t.kind = crashLoop
-	case reason == "Unhealthy":
-		t.kind, t.subject = probeFailed, submatch(probeNamed, message)
 	case reason == "FailedScheduling", reason == "Unschedulable":
 		t.kind = unschedulable
 	case reason == "FailedMount", reason == "FailedAttachVolume", reason == "FailedMapVolume":
