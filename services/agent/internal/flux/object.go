@@ -79,8 +79,9 @@ func rows(inventory, spec kube.Fields) []*agentv1.Resource {
 		if len(parts) < 4 {
 			continue
 		}
-		part := func(i int) string { return excerpt.Of(parts[i], excerpt.Name) }
-		row := &agentv1.Resource{Namespace: part(0), Name: part(1), Group: part(len(parts) - 2), Kind: part(len(parts) - 1)}
+		part := func(from, to int) string { return excerpt.Of(strings.Join(parts[from:to], "_"), excerpt.Name) }
+		n := len(parts)
+		row := &agentv1.Resource{Namespace: part(0, 1), Name: part(1, n-2), Group: part(n-2, n-1), Kind: part(n-1, n)}
 		row.HealthChecked = spec.Is("wait") || slices.ContainsFunc(checks, func(check kube.Fields) bool {
 			return check.Text("name") == row.GetName() && check.Text("kind") == row.GetKind() && check.Text("namespace") == row.GetNamespace()
 		})
