@@ -123,7 +123,7 @@ func TestNewestLinesKeepsTheEndWithinBothCaps(t *testing.T) {
 	}
 }
 
-func TestWatches(t *testing.T) {
+func TestAClaimCoversWhatItIncludesAndDoesNotExclude(t *testing.T) {
 	for want, claim := range map[string]*agentv1.Claim{
 		"true true true":   nil,
 		"false true false": {IncludedNamespaces: []string{"a"}},

@@ -2,9 +2,11 @@ package ingest
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
@@ -42,6 +44,36 @@ func FuzzASmallBatchIsDecodedAsProtobufWould(f *testing.F) {
 		wantErr := proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, want)
 		if got, err := decode(data); (err == nil) != (wantErr == nil) || err == nil && !proto.Equal(got, want) {
 			t.Errorf("got %v, %v; want %v, %v", got, err, want, wantErr)
+		}
+	})
+}
+
+func FuzzABatchIsCutBetweenFieldsAtTheFirstThatDoesNotFit(f *testing.F) {
+	item := &agentv1.Item{Body: &agentv1.Item_Object{Object: &agentv1.Object{Links: &agentv1.Links{PodLabels: map[string]string{"a": "b"}}}}}
+	seed, _ := proto.Marshal(&agentv1.Batch{Sequence: 1, Claim: &agentv1.Claim{IncludedNamespaces: []string{"a", "b"}}, Items: []*agentv1.Item{item, {}, item}})
+	for _, room := range []uint16{0, 500, 1500, 2000, 60_000} {
+		f.Add(seed, room)
+	}
+	batch := new(agentv1.Batch).ProtoReflect().Descriptor()
+	f.Fuzz(func(t *testing.T, data []byte, room uint16) {
+		left, fitting := weigh(data, batch, int(room))
+		var whole, start agentv1.Batch
+		if proto.Unmarshal(data, &whole) != nil {
+			return
+		}
+		if err := proto.Unmarshal(data[:fitting], &start); err != nil {
+			t.Fatalf("the first %d of %d bytes: %v", fitting, len(data), err)
+		}
+		if needed, _ := weigh(data[:fitting], batch, int(room)); fitting > 0 && needed < 0 || left >= 0 && fitting < len(data) {
+			t.Errorf("%d of %d bytes fit, and leave %d of %d", fitting, len(data), needed, room)
+		}
+		if _, _, next := protowire.ConsumeField(data[fitting:]); next > 0 {
+			if left, _ := weigh(data[:fitting+next], batch, int(room)); left >= 0 {
+				t.Errorf("the field at %d is left out, though it leaves %d of %d", fitting, left, room)
+			}
+		}
+		if len(start.GetItems())*int(reflect.TypeFor[agentv1.Item]().Size()) > int(room) {
+			t.Errorf("%d items fit in %d bytes", len(start.GetItems()), room)
 		}
 	})
 }

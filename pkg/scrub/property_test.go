@@ -78,7 +78,7 @@ func TestNoWindowOnALogShowsAKey(t *testing.T) {
 	}
 }
 
-func FuzzInvariants(f *testing.F) {
+func FuzzScrubbedTextIsStorableKeepsItsLinesAndIsFinal(f *testing.F) {
 	for _, group := range slices.Sorted(maps.Keys(secretTexts)) {
 		for _, text := range secretTexts[group] {
 			f.Add(unmark(text))

@@ -158,7 +158,7 @@ func TestAManifestKeepsWithinItsCapAndSaysSo(t *testing.T) {
 	}
 }
 
-func FuzzManifest(f *testing.F) {
+func FuzzAManifestKeepsItsCapAndIsNeverEmptyWithoutANote(f *testing.F) {
 	f.Add("---\n# Source: a.yaml\nkind: Pod\napiVersion: v1\nspec: &a {b: *a}\n--- x\n")
 	f.Add("metadata: 7\nkind: [1]\n? [a]\n: b\n")
 	f.Fuzz(func(t *testing.T, rendered string) {

@@ -1,6 +1,8 @@
 package logs
 
 import (
+	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +57,7 @@ func TestAKubeletsAnswerBecomesWholeScrubbedLines(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzEveryLineOfALogIsValidTextWithinItsLimit(f *testing.F) {
 	f.Add(stamp+"a\nunstamped\n"+stamp+"b", 2)
 	f.Fuzz(func(t *testing.T, body string, chunks int) {
 		read, _ := parse(body, chunks, true)
@@ -79,12 +81,25 @@ func TestACursorComesBackWholeOnlyForItsQuery(t *testing.T) {
 	})
 }
 
-func FuzzCursor(f *testing.F) {
-	f.Add(cursor{positions: make([]position, 2)}.encode("a"))
-	f.Fuzz(func(t *testing.T, text string) {
+func FuzzABodyOfWholePositionsIsACursorThatComesBackAsItWas(f *testing.F) {
+	whole, _ := base64.RawURLEncoding.DecodeString(cursor{header{1, 2, true}, []position{{3, 4, 5, 6, true}, {Time: -1}}}.encode("a"))
+	f.Add(whole[checksumSize:])
+	f.Add(whole[checksumSize+1:])
+	f.Add([]byte{})
+	headerSize, positionSize := binary.Size(header{}), binary.Size(position{})
+	f.Fuzz(func(t *testing.T, body []byte) {
+		text := base64.RawURLEncoding.EncodeToString(slices.Concat(checksum("a", body), body))
 		c, err := decode(text, "a")
-		if told, _ := failure.From(err); err != nil && told.Details["parameter"] != "cursor" || len(c.positions) > len(text) {
-			t.Errorf("got %v, %v", c, err)
+		if len(body) < headerSize || (len(body)-headerSize)%positionSize != 0 {
+			if told, ok := failure.From(err); !ok || told.Details["parameter"] != "cursor" {
+				t.Errorf("%d bytes gave %v, %v", len(body), c, err)
+			}
+			return
+		}
+		// The texts can differ, since any byte but 0 is true.
+		written := c.encode("a")
+		if again, _ := decode(written, "a"); err != nil || len(written) != len(text) || again.header != c.header || !slices.Equal(again.positions, c.positions) {
+			t.Errorf("got %v, %v, and then %v", c, err, again)
 		}
 	})
 }
