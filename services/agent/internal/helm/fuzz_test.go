@@ -40,3 +40,19 @@ func showsValue(node *yaml.Node) bool {
 	}
 	return node.Kind == yaml.ScalarNode && node.Tag != "!!bool" && node.Tag != "!!null" && !strings.HasPrefix(node.Value, "<redacted")
 }
+
+func FuzzADescriptionShowsNoWordButHelms(f *testing.F) {
+	f.Add(`Upgrade "api" failed: cannot patch `, ": context deadline exceeded")
+	f.Add(`Release "`, `" failed: timed out waiting for the condition`)
+	f.Add("Rollback to 3", "")
+	f.Add("Install complete\n", "\nUpgrade complete")
+	f.Add("", "")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const longest = "Rollback failed: timed out waiting for the condition"
+		for _, text := range []string{before + "Quince" + after, before + after} {
+			if got := description(text); strings.Contains(got, "Quince") || len(got) > len(longest) {
+				t.Errorf("%q became %q", text, got)
+			}
+		}
+	})
+}

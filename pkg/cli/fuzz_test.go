@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/porthole-dev/porthole/pkg/cli/internal/enrolment"
+	"github.com/porthole-dev/porthole/pkg/tenancy"
+)
+
+func FuzzAClusterIsPlacedAsItWasWrittenAndOnlyUnderValidSlugs(f *testing.F) {
+	f.Add("acme/prod/eu-1", "Europe", "")
+	f.Add("eu-1", "", "cluster-7")
+	f.Add("acme/eu-1", "", "")
+	f.Add("acme/../eu-1", "", "")
+	f.Add("eu-1", "a\nb", "")
+	f.Add("eu-1", "", "a b")
+	f.Fuzz(func(t *testing.T, argument, name, id string) {
+		var cluster enrolment.Cluster
+		cluster.Name, cluster.ID = name, id
+		err := placeCluster(&cluster, argument)
+		slugs := strings.Split(argument, "/")
+		fit := (len(slugs) == 1 || len(slugs) == 3) && !slices.ContainsFunc(slugs, func(slug string) bool { return !tenancy.ValidID(slug) }) &&
+			(id == "" || tenancy.ValidID(id)) && !strings.ContainsFunc(name, unicode.IsControl)
+		if fit != (err == nil) || fit && (strings.TrimLeft(cluster.String(), "/") != argument || !tenancy.ValidID(cluster.ID) || id != "" && cluster.ID != id) {
+			t.Errorf("got %s with the id %q, and %v", cluster, cluster.ID, err)
+		}
+	})
+}

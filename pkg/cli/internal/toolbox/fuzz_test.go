@@ -1,0 +1,37 @@
+package toolbox
+
+import (
+	"testing"
+
+	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/kinds"
+)
+
+func FuzzAWorkloadIsInTheSamePlaceByNameOrByID(f *testing.F) {
+	f.Add("shop", "deploy/api")
+	f.Add("", "cronjob.shop.tidy.v2")
+	f.Add("bank", "deployment.shop.api")
+	f.Add("../shop", "sts/db")
+	f.Add("shop", "pod/api")
+	f.Add("", "api")
+	f.Fuzz(func(t *testing.T, namespace, name string) {
+		at, err := parseWorkload(where{Namespace: namespace}, name)
+		if err != nil {
+			if told, ok := failure.From(err); !ok || told.Details["parameter"] != "workload" && told.Details["parameter"] != "namespace" {
+				t.Errorf("%v names no argument", err)
+			}
+			return
+		}
+		if namespace != "" && at.namespace != namespace {
+			t.Errorf("%q in %q is looked for in %q", name, namespace, at.namespace)
+		}
+		if name == "" || at.namespace == "" {
+			return
+		}
+		byID, idErr := parseWorkload(where{}, kinds.Workload{Kind: at.kind, Namespace: at.namespace, Name: at.name}.ID())
+		byName, nameErr := parseWorkload(where{Namespace: at.namespace}, at.kind.Name+"/"+at.name)
+		if byID != at || byName != at || idErr != nil || nameErr != nil {
+			t.Errorf("got %v; by id %v, %v; by name %v, %v", at, byID, idErr, byName, nameErr)
+		}
+	})
+}
