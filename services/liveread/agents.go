@@ -21,6 +21,7 @@ import (
 	"github.com/porthole-dev/porthole/pkg/presence"
 	"github.com/porthole-dev/porthole/pkg/telemetry"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
+	"github.com/porthole-dev/porthole/services/liveread/internal/distrust"
 	"github.com/porthole-dev/porthole/services/liveread/internal/store"
 )
 
@@ -53,7 +54,7 @@ func (a agents) read(ctx context.Context, needs bus.Capability, about target, re
 		err = unpack(reply, response)
 	}
 	if err == nil {
-		err = distrust(request, response)
+		err = distrust.Answer(request, response)
 	}
 	if told, failed := failure.From(err); failed {
 		record.Outcome = string(told.Code)
@@ -101,7 +102,7 @@ func (a agents) askOnce(ctx context.Context, cluster *tenancy.Cluster, needs bus
 	case ctx.Err() != nil:
 		return nil, false, failure.New(failure.AgentTimeout, "The cluster's agent did not answer in time. Try again; if it lasts, check the agent and its connection.")
 	case errors.Is(err, proto.Error):
-		return nil, false, errUnreadable()
+		return nil, false, distrust.Unreadable()
 	case err != nil:
 		return nil, true, failure.Unreachable("broker")
 	}
@@ -125,11 +126,7 @@ func unpack(reply *agentv1.ReadReply, response proto.Message) error {
 		return failure.New(failure.TooLarge, "The answer is over the limit of 1 MiB. Ask for less.")
 	// Fields of a newer agent are dropped, since nothing here could scrub them.
 	case anypb.UnmarshalTo(reply.GetResponse(), response, proto.UnmarshalOptions{DiscardUnknown: true}) != nil:
-		return errUnreadable()
+		return distrust.Unreadable()
 	}
 	return nil
-}
-
-func errUnreadable() error {
-	return failure.New(failure.AgentError, "The cluster's agent gave an answer that cannot be read. Check its version and its log.")
 }

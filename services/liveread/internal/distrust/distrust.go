@@ -1,4 +1,5 @@
-package liveread
+// Package distrust applies the agent's caps and scrubs again to its answers.
+package distrust
 
 import (
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	livereadv1 "github.com/porthole-dev/porthole/pkg/api/liveread/v1"
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/excerpt"
+	"github.com/porthole-dev/porthole/pkg/failure"
 	"github.com/porthole-dev/porthole/pkg/scrub"
 	"github.com/porthole-dev/porthole/pkg/untrusted"
 )
@@ -20,10 +22,15 @@ const (
 
 var tokenPattern = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
 
-// distrust applies the agent's caps and scrubs again.
-func distrust(request, response proto.Message) (refusal error) {
+// Unreadable is the failure of an answer that breaks the protocol.
+func Unreadable() error {
+	return failure.New(failure.AgentError, "The cluster's agent gave an answer that cannot be read. Check its version and its log.")
+}
+
+// Answer cleans a response in place, or refuses it.
+func Answer(request, response proto.Message) (refusal error) {
 	if logs, ok := response.(*livereadv1.GetLogsResponse); ok {
-		distrustLogs(logs, int(request.(*livereadv1.GetLogsRequest).GetTail()))
+		scrubLogs(logs, int(request.(*livereadv1.GetLogsRequest).GetTail()))
 	}
 	message := response.ProtoReflect()
 	if notes := message.Descriptor().Fields().ByName("notes"); notes != nil && message.Get(notes).List().Len() > maxNotes {
@@ -43,7 +50,7 @@ func scrubField(field protoreflect.FieldDescriptor, text string) (string, error)
 	switch field.Name() {
 	case "cursor", "next_page_token": // The scrubber would take them for secrets.
 		if len(text) > bus.MaxCursorBytes || !tokenPattern.MatchString(text) {
-			return "", errUnreadable()
+			return "", Unreadable()
 		}
 		return text, nil
 	case "yaml", "template_yaml":
@@ -60,7 +67,7 @@ func scrubField(field protoreflect.FieldDescriptor, text string) (string, error)
 	return scrub.Text(text), nil
 }
 
-func distrustLogs(logs *livereadv1.GetLogsResponse, tail int) {
+func scrubLogs(logs *livereadv1.GetLogsResponse, tail int) {
 	lines := logs.GetLines()[max(0, len(logs.GetLines())-bus.MaxLogLines):]
 	scrubLines(lines)
 	lines, cut := bus.NewestLines(lines, tail)
