@@ -11,9 +11,8 @@ import (
 	"github.com/porthole-dev/porthole/pkg/failure"
 )
 
-// Whoever can write to one namespace chooses these, and the agent serves every namespace.
-func TestWhatUnfoldsToGigabytesIsRefusedByTheAgentInBoundedMemory(t *testing.T) {
-	t.Parallel()
+// startOversized returns a fleet whose agent reads objects that are over its limits, and the query of their namespace.
+func startOversized(t testing.TB) (_ *fleet, here string) {
 	ns := newNamespace(t)
 	rendered := func(object string) string {
 		release, err := json.Marshal(map[string]string{"manifest": "kind: Survivor\n---\n" + object})
@@ -33,21 +32,30 @@ func TestWhatUnfoldsToGigabytesIsRefusedByTheAgentInBoundedMemory(t *testing.T) 
 		"aliases": rendered(pod + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 300) + "]"),
 		"wide":    rendered(pod + "spec: " + wide),
 	} {
-		ns.pipe(releaseSecret(ns.name, name, release), "create", "--filename", "-")
+		ns.pipe(releaseSecret(ns.name, name, 1, release), "create", "--filename", "-")
 	}
 	for name, template := range map[string]string{"wide": wide, "deep": strings.Repeat(`{"spec": {"template": `, 2000) + "1" + strings.Repeat("}}", 2000)} {
 		ns.pipe(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": "`+name+`"}, "spec": {"template": `+template+`}}`, "create", "--filename", "-")
 	}
-	f := startFleet(t, "--namespace", ns.name, "--read", "helm")
-	here := "?namespace=" + ns.name
+	return startFleet(t, "--namespace", ns.name, "--read", "helm"), "?namespace=" + ns.name
+}
 
-	for path, words := range map[string]string{
+// readsOverLimits returns paths under live/, each with the limit that its refusal names.
+func readsOverLimits(here string) map[string]string {
+	return map[string]string{
 		"helm/releases/packed/manifest" + here:                   "32 MiB once unpacked",
 		"helm/releases/values/values" + here:                     "2 MiB",
 		"helm/releases/keys/values" + here:                       "512 KiB",
 		"manifest" + here + "&kind=rollout&name=wide":            "512 KiB",
 		"managers" + here + "&kind=rollout&name=wide&blame=true": "512 KiB",
-	} {
+	}
+}
+
+// Whoever can write to one namespace chooses these, and the agent serves every namespace.
+func TestWhatUnfoldsToGigabytesIsRefusedByTheAgentInBoundedMemory(t *testing.T) {
+	t.Parallel()
+	f, here := startOversized(t)
+	for path, words := range readsOverLimits(here) {
 		f.wantBounded("agent", path, func() { f.refuses("live/"+path, failure.TooLarge, words) })
 	}
 	f.wantBounded("agent", "values without an end", func() { f.refuses("live/helm/releases/abyss/values"+here, failure.AgentError, "cannot be read") })

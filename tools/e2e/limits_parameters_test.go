@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,9 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/porthole-dev/porthole/internal/testbed"
 	"github.com/porthole-dev/porthole/pkg/failure"
-	"github.com/porthole-dev/porthole/pkg/pagetoken"
 )
 
 // The limits that docs/api.md states.
@@ -78,52 +74,3 @@ func TestEachParameterIsTakenAtItsLimitAndRefusedByNamePastIt(t *testing.T) {
 		}
 	}
 }
-
-// A token's checksum is no secret, so a caller can put any position in one.
-func TestAMadeUpPageTokenGivesAPageOrARefusal(t *testing.T) {
-	t.Parallel()
-	f := startTenantFleet(t)
-	a := f.script(acmeProd)
-	for _, name := range []string{"api", "web", "db"} {
-		a.sendAll(name)
-	}
-	for _, q := range everyQuestion(t) {
-		if !q.takes("page_token") || q.query != "" || q.method.Parent().Name() == "LiveReadService" {
-			continue
-		}
-		c := q.anywhere().with("limit", "1")
-		var first struct {
-			Data struct {
-				Token string `json:"next_page_token"`
-			}
-		}
-		testbed.Check(t, json.Unmarshal([]byte(f.overREST(c, bearing(f.token)...).text), &first))
-		var position json.RawMessage
-		testbed.Check(t, pagetoken.Decode(pageRequest{c.request(), first.Data.Token}, &position))
-		if position == nil {
-			t.Fatalf("%s has one page", c)
-		}
-		madeUp := [][]byte{[]byte("null"), []byte("{}"), []byte(strings.Repeat("[", 700) + strings.Repeat("]", 700))}
-		// Each text in the position is replaced in turn.
-		for parts, i := bytes.Split(position, []byte(`"`)), 1; i < len(parts); i += 2 {
-			for _, text := range []string{"", "x", `\u0000`, "0000-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59"} {
-				madeUp = append(madeUp, bytes.Join(slices.Concat(parts[:i], [][]byte{[]byte(text)}, parts[i+1:]), []byte(`"`)))
-			}
-		}
-		for _, position := range madeUp {
-			token, err := pagetoken.Encode(pageRequest{c.request(), ""}, json.RawMessage(position))
-			testbed.Check(t, err)
-			got := f.overREST(c.with("page_token", token), bearing(f.token)...)
-			if got.code != "" && (got.code != failure.InvalidArgument || !strings.Contains(got.text, "page_token: ")) {
-				t.Errorf("%s at %.200s: %s", c, position, got.text)
-			}
-		}
-	}
-}
-
-type pageRequest struct {
-	proto.Message
-	token string
-}
-
-func (r pageRequest) GetPageToken() string { return r.token }

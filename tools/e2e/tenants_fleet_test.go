@@ -25,6 +25,8 @@ var (
 	globexProd  = site{"globex", "prod", "site11"}
 	sites       = []site{acmeProd, acmeStaging, globexProd}
 	absentSite  = site{"initech", "prod", "site12"}
+	// The agent of wholeSite reads all of its cluster, and the others only their teams' namespaces.
+	wholeSite = acmeProd
 )
 
 // teams have a namespace in each site.
@@ -46,7 +48,7 @@ type tenantFleet struct {
 	services map[protoreflect.FullName]*grpc.ClientConn
 }
 
-func startTenantFleet(t *testing.T, readers ...reader) *tenantFleet {
+func startTenantFleet(t testing.TB, readers ...reader) *tenantFleet {
 	f := &tenantFleet{newFleet(t), map[site]*keys.Key{}, map[protoreflect.FullName]*grpc.ClientConn{}}
 	first, err := tenancy.Load(f.path("porthole.yaml"))
 	testbed.Check(t, err)

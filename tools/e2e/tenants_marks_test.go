@@ -24,6 +24,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: api, namespace: $NS, labels: {stage: changes-$NS}}
 spec:
+  replicas: $REPLICAS
   selector: {matchLabels: {app: api}}
   template:
     metadata: {labels: {app: api}}
@@ -43,6 +44,7 @@ metadata: {name: marked, namespace: $NS}
 involvedObject: {apiVersion: apps/v1, kind: Deployment, namespace: $NS, name: api}
 type: Warning
 reason: Marked
+count: $OCCURRENCES
 message: assets-$NS
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -52,7 +54,7 @@ spec: {path: assets-$NS, targetNamespace: $NS, sourceRef: {kind: GitRepository, 
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: Application
-metadata: {name: store, namespace: $NS}
+metadata: {name: $APPLICATION, namespace: $NS}
 spec:
   destination: {server: https://kubernetes.default.svc, namespace: $NS}
   source: {repoURL: https://git.example.com/store.git, path: assets-$NS}
@@ -63,35 +65,45 @@ status:
 `
 
 // releaseSecret is the manifest of the Secret in which Helm would keep a release.
-func releaseSecret(namespace, name, release string) string {
+func releaseSecret(namespace, name string, revision int, release string) string {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, _ = writer.Write([]byte(release)) // A buffer takes anything.
 	writer.Close()
 	return fmt.Sprintf(`---
 {apiVersion: v1, kind: Secret, type: helm.sh/release.v1, stringData: {release: %q},
-  metadata: {name: sh.helm.release.v1.%s.v1, namespace: %s, labels: {owner: helm, name: %[2]s, version: "1", status: deployed}}}
-`, base64.StdEncoding.EncodeToString(packed.Bytes()), name, namespace)
+  metadata: {name: sh.helm.release.v1.%s.v%d, namespace: %s, labels: {owner: helm, name: %[2]s, version: "%[3]d", status: deployed}}}
+`, base64.StdEncoding.EncodeToString(packed.Bytes()), name, revision, namespace)
 }
 
-// mark gives each site an agent and marked data of every kind. The sites are namespaces of one apiserver.
-func (f *tenantFleet) mark(t *testing.T) {
+// spareNode gives the list of nodes a second page.
+const spareNode = "{apiVersion: v1, kind: Node, metadata: {name: spare}, spec: {unschedulable: true}}"
+
+// mark gives some sites an agent and marked data of every kind. They are namespaces of one apiserver, which the whole
+// site must have to itself.
+func (f *tenantFleet) mark(t *testing.T, marked ...site) {
 	cluster := ownCluster(t)
 	cluster.define(testcluster.ApplicationCRD + testcluster.KustomizationCRD + testcluster.HelmReleaseCRD)
-	var objects strings.Builder
-	for _, s := range sites {
+	objects := []string{spareNode}
+	for _, s := range marked {
 		for _, team := range teams {
 			namespace := s.namespace(team)
-			objects.WriteString(strings.NewReplacer("$NS", namespace, "$WHEN", minutesAgo(5)).Replace(markedObjects))
-			objects.WriteString(releaseSecret(namespace, "store", `{"chart": {"metadata": {"name": "config-`+namespace+`", "version": "1"}}}`))
+			objects = append(objects, strings.NewReplacer("$NS", namespace, "$WHEN", minutesAgo(5), "$APPLICATION", s.application(team),
+				"$REPLICAS", fmt.Sprint(s.replicas(team)), "$OCCURRENCES", fmt.Sprint(s.occurrences(team))).Replace(markedObjects))
+			for _, revision := range []int{1, 2} {
+				objects = append(objects, releaseSecret(namespace, "store", revision, `{"chart": {"metadata": {"name": "config-`+namespace+`", "version": "1"}}}`))
+			}
 		}
 	}
-	cluster.define(objects.String())
-	for _, s := range sites {
-		f.run(agentProgram, "--cluster", s.id, "--key-file", f.path(s.id+".key"), "--kubeconfig", cluster.kubeconfig,
-			"--namespace", s.namespace("shop")+","+s.namespace("bank"), "--read", "configmaps,secret-metadata,helm")
+	cluster.define(strings.Join(objects, "\n"))
+	for _, s := range marked {
+		words := []string{agentProgram, "--cluster", s.id, "--key-file", f.path(s.id + ".key"), "--kubeconfig", cluster.kubeconfig, "--read", "configmaps,secret-metadata,helm"}
+		if s != wholeSite {
+			words = append(words, "--namespace", s.namespace("shop")+","+s.namespace("bank"))
+		}
+		f.run(words...)
 	}
-	for _, s := range sites {
+	for _, s := range marked {
 		c := f.client
 		c.cluster = s.id
 		c.awaitSynced()
@@ -139,6 +151,8 @@ func (r reader) lack(q question, named site, namedTeam, text string) string {
 				switch kind {
 				case "site":
 					mark, needs = `"`+s.id+`"`, q.needs
+				case "node":
+					mark, needs = `"node-1"`, q.needs
 				case "namespace":
 					mark, needs = s.namespace(team), q.needs
 				}

@@ -99,7 +99,7 @@ func (r reader) outcome(q question, s site, team string) failure.Code {
 		return failure.NotFound
 	case !r.may(q.needs, s, team), q.clusterWide && !r.may(q.needs, s, "a team that no grant names"):
 		return failure.Forbidden
-	case q.clusterWide: // It is admitted, and meets an agent that reads only its site's namespaces.
+	case q.clusterWide && s != wholeSite: // It is admitted, and meets an agent that reads only its site's namespaces.
 		return failure.AgentError
 	}
 	return ""

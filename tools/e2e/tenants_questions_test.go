@@ -21,6 +21,8 @@ type question struct {
 	clusterWide       bool
 	// shows has the marks that the answer must hold, of each namespace where the caller may read them.
 	shows string
+	// figures checks an answer that has no text to hold a mark.
+	figures func(r reader, s site, team, text string) error
 
 	method protoreflect.MethodDescriptor
 }
@@ -38,7 +40,7 @@ var questionsByRPC = map[protoreflect.Name][]question{
 
 	"ListWorkloads":    {{needs: "assets", shows: "assets"}},
 	"GetWorkload":      {{query: ofWorkload, needs: "assets", shows: "assets"}},
-	"GetReplicas":      {{query: ofWorkload, needs: "assets"}},
+	"GetReplicas":      {{query: ofWorkload, needs: "assets", figures: reader.checkReplicas}},
 	"GetTriage":        {{query: ofWorkload, needs: "assets", shows: "alerts"}},
 	"ListChanges":      {{needs: inHistory, shows: inHistory}, {query: ofWorkload, needs: inHistory, shows: inHistory}},
 	"ListFleetChanges": {{needs: inHistory, shows: inHistory}},
@@ -49,10 +51,11 @@ var questionsByRPC = map[protoreflect.Name][]question{
 	"ListFluxObjects":     {{needs: "assets", shows: "assets"}},
 	"ListDeploys":         {{needs: "changes", shows: "changes"}},
 	"ListGitOpsAttention": {{needs: "assets", shows: "namespace"}},
-	"AttributeDeploys":    {{query: "applications=store", needs: "changes"}},
+	"AttributeDeploys":    {{query: ofEveryApplication(), needs: "changes", figures: reader.checkVerdicts}},
 
-	"ListEvents":   {{needs: "assets", shows: "assets"}, {query: ofWorkload, needs: "assets", shows: "assets"}},
-	"GetHistogram": {{needs: "assets"}},
+	"ListEvents": {{needs: "assets", shows: "assets"}, {query: ofWorkload, needs: "assets", shows: "assets"}},
+	// The first is answered from the sums of each hour, and the second from the observations.
+	"GetHistogram": {{needs: "assets", figures: reader.checkOccurrences}, {query: "kind=Deployment", needs: "assets", figures: reader.checkOccurrences}},
 
 	"GetManifest":   {{query: ofObject, needs: "assets", shows: "assets"}, {query: "kind=namespace&name=$NS", needs: "assets", shows: "namespace"}},
 	"ListRevisions": {{query: ofObject, needs: "assets", shows: "assets"}},
@@ -61,7 +64,7 @@ var questionsByRPC = map[protoreflect.Name][]question{
 	"GetLogs":       {{query: ofWorkload, needs: "logs", shows: "logs"}},
 	"ListResources": {
 		{query: "kind=deployments", needs: "assets", routeNeeds: "assets config", shows: "assets"},
-		{query: "kind=nodes", needs: "assets", routeNeeds: "assets config", clusterWide: true},
+		{query: "kind=nodes", needs: "assets", routeNeeds: "assets config", clusterWide: true, shows: "node"},
 		{query: "kind=configmaps", needs: "config", routeNeeds: "assets config", shows: "config"},
 	},
 	"GetResource": {
@@ -70,7 +73,7 @@ var questionsByRPC = map[protoreflect.Name][]question{
 	},
 	"ListNamespaces":   {{needs: "assets", shows: "namespace"}},
 	"ListEndpoints":    {{needs: "assets", shows: "namespace"}},
-	"ListHosts":        {{needs: "assets", clusterWide: true}},
+	"ListHosts":        {{needs: "assets", clusterWide: true, shows: "node"}},
 	"ListHelmReleases": {{needs: "config", shows: "config"}},
 	"GetHelmRelease":   {{query: ofRelease, needs: "config", shows: "config"}},
 	"ListHelmHistory":  {{query: ofRelease, needs: "config", shows: "config"}},

@@ -16,7 +16,8 @@ func TestTenantsGetWhatTheModelAllowsAndNothingElse(t *testing.T) {
 	t.Parallel()
 	questions, readers := everyQuestion(t), everyReader()
 	f := startTenantFleet(t, readers...)
-	f.mark(t)
+	f.mark(t, wholeSite)
+	f.mark(t, acmeStaging, globexProd)
 	for _, q := range questions {
 		testbed.Eventually(t, func() error { _, err := everywhere.compare(q, f.overGRPC); return err })
 	}
@@ -69,6 +70,10 @@ func (r reader) compare(q question, send way) (calls int64, _ error) {
 				fault = "an absent cluster gives " + aboutAbsent[team]
 			case want == "" && r.lack(q, s, team, got.text) != "":
 				fault = "it lacks " + r.lack(q, s, team, got.text)
+			case want == "" && q.figures != nil:
+				if err := q.figures(r, s, team, got.text); err != nil {
+					fault = err.Error()
+				}
 			}
 			if fault != "" {
 				return calls, fmt.Errorf("%s, for %s: %s; got %d %.3000s", c, r.token(), fault, got.status, strings.Join(strings.Fields(got.text), " "))

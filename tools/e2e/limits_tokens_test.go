@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/porthole-dev/porthole/internal/testbed"
+	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/pagetoken"
+	"github.com/porthole-dev/porthole/pkg/tenancy"
+)
+
+// A token's checksum is no secret, so a caller can put any position in one.
+func TestAMadeUpPageTokenGivesAPageOrARefusal(t *testing.T) {
+	t.Parallel()
+	f := startTenantFleet(t)
+	a := f.script(acmeProd)
+	for _, name := range []string{"api", "web", "db"} {
+		a.sendAll(name)
+	}
+	for _, q := range everyQuestion(t) {
+		if q.takes("page_token") && q.query == "" && !q.isLive() {
+			f.wantPagesOrRefusals(q.anywhere(), everywhere)
+		}
+	}
+}
+
+// The agent reads these tokens, and passes a part of some on to the apiserver.
+func TestAMadeUpPageTokenOfALiveReadGivesTheCallersOwnPageOrARefusal(t *testing.T) {
+	t.Parallel()
+	shop := reader{{permissions: anyPermission, client: "acme", team: "shop"}}
+	f := startTenantFleet(t, shop)
+	f.mark(t, wholeSite)
+	for _, q := range everyQuestion(t) {
+		if q.takes("page_token") && q.isLive() {
+			f.wantPagesOrRefusals(q.anywhere(), everywhere)
+			if !q.clusterWide {
+				f.wantPagesOrRefusals(q.anywhere(), shop)
+			}
+		}
+	}
+}
+
+func (q question) isLive() bool {
+	return q.method.ParentFile().Package() == protoPackageOf(tenancy.LiveRead)
+}
+
+// wantPagesOrRefusals has a reader send positions like that of the second page of one who may read everything.
+func (f *tenantFleet) wantPagesOrRefusals(c rpcCall, r reader) {
+	f.t.Helper()
+	c = c.with("limit", "1")
+	var first struct {
+		Data struct {
+			Token string `json:"next_page_token"`
+		}
+	}
+	text := f.overREST(c, bearing(f.token)...).text
+	testbed.Check(f.t, json.Unmarshal([]byte(text), &first))
+	var genuine json.RawMessage
+	testbed.Check(f.t, pagetoken.Decode(pageRequest{c.request(), first.Data.Token}, &genuine))
+	if genuine == nil {
+		f.t.Fatalf("%s has no second page: %s", c, text)
+	}
+	for _, position := range positionsLike(string(genuine)) {
+		token, err := pagetoken.Encode(pageRequest{c.request(), ""}, json.RawMessage(position))
+		testbed.Check(f.t, err)
+		got := f.overREST(c.with("page_token", token), bearing(r.token())...)
+		refused := got.code == failure.InvalidArgument && strings.Contains(got.text, "page_token: ")
+		if got.code != "" && !refused || r.leak(c, got.text) != "" {
+			f.t.Errorf("%s at %.200s, for %s: %.1000s", c, position, r.token(), got.text)
+		}
+	}
+}
+
+var textOrNumber = regexp.MustCompile(`"[^"]*"|-?\d+`)
+
+// positionsLike returns some of another shape, and the position with each text and number in it replaced in turn.
+func positionsLike(position string) []string {
+	all := []string{"null", "{}", strings.Repeat("[", 700) + strings.Repeat("]", 700)}
+	for _, at := range textOrNumber.FindAllStringIndex(position, -1) {
+		values := []string{"-1", "0", "2147483647", "9223372036854775807", "1e99"}
+		if position[at[0]] == '"' {
+			values = []string{`""`, `"x"`, `"../x"`, `"\u0000"`, `"0000-01-01T00:00:00Z"`, `"9999-12-31T23:59:59-23:59"`}
+			for _, team := range teams {
+				values = append(values, `"`+acmeProd.namespace(team)+`"`)
+			}
+		}
+		for _, value := range values {
+			all = append(all, position[:at[0]]+value+position[at[1]:])
+		}
+	}
+	return all
+}
+
+type pageRequest struct {
+	proto.Message
+	token string
+}
+
+func (r pageRequest) GetPageToken() string { return r.token }
