@@ -5,6 +5,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/porthole-dev/porthole/internal/testbed"
 	changerecorderv1 "github.com/porthole-dev/porthole/pkg/api/changerecorder/v1"
 	coveragev1 "github.com/porthole-dev/porthole/pkg/api/coverage/v1"
+	driftv1 "github.com/porthole-dev/porthole/pkg/api/drift/v1"
 	eventstimelinev1 "github.com/porthole-dev/porthole/pkg/api/eventstimeline/v1"
 )
 
@@ -41,8 +43,16 @@ func (r *rig) audit() *verdict {
 		return numberOf(page.GetItems()[0]) == last
 	})
 	await(c, "events/timeline?reason=Numbered&limit=20", func(page *timeline) bool { return highestIn(page) == last })
+	await(c, "deploys?limit=20", func(page *driftv1.ListDeploysResponse) bool { return highestIn(page) == last })
 
-	v := &verdict{counts: map[string]int{"edits": len(r.writer.edits)}}
+	v := &verdict{counts: map[string]int{"edits": len(r.writer.edits), "deploys": len(r.writer.deploys)}}
+	r.auditEdits(c, v)
+	r.auditEvents(c, v)
+	r.auditDeploys(c, v)
+	return v
+}
+
+func (r *rig) auditEdits(c client, v *verdict) {
 	for i := range editedWorkloads {
 		name := fmt.Sprint("w", i)
 		var records []*changerecorderv1.HistoryItem
@@ -54,13 +64,29 @@ func (r *rig) audit() *verdict {
 		slices.Reverse(records)
 		v.checkEdits(slices.DeleteFunc(slices.Clone(r.writer.edits), func(e numberedEdit) bool { return e.workload != name }), records, gaps, r.blind)
 	}
+}
+
+func (r *rig) auditEvents(c client, v *verdict) {
 	var events []*eventstimelinev1.Event
 	for token, more := "", true; more; more = token != "" {
 		page := get[timeline](c, "events/timeline?reason=Numbered&limit=1000&page_token="+url.QueryEscape(token))
 		events, token = append(events, page.GetEvents()...), page.GetNextPageToken()
 	}
-	v.checkEvents(r.writer.edits, events)
-	return v
+	v.checkEvents(r.writer.events, events)
+	// The shorter window is counted from the observations, and the longer from the sums that are kept for each hour.
+	for _, since := range []string{"6h", "24h"} {
+		v.checkOccurrences(r.writer.events, get[histogram](c, "events/histogram?reason=Numbered&since="+since))
+	}
+}
+
+func (r *rig) auditDeploys(c client, v *verdict) {
+	var records []*driftv1.Deploy
+	var gaps []*coveragev1.Gap
+	for token, more := "", true; more; more = token != "" {
+		page := get[driftv1.ListDeploysResponse](c, "deploys?limit=500&page_token="+url.QueryEscape(token))
+		records, gaps, token = append(records, page.GetDeploys()...), append(gaps, page.GetGaps()...), page.GetNextPageToken()
+	}
+	v.checkDeploys(r.writer.deploys, records, gaps, r.blind)
 }
 
 // numberOf returns the number that a record says was set, or 0.
@@ -97,7 +123,7 @@ func (v *verdict) checkEdits(edits []numberedEdit, records []*changerecorderv1.H
 		switch origin := record.GetChange().GetOrigin(); {
 		case origin != "observed" && !unseen:
 			v.fault("edit %d of %s is lost, though the agent lived and watched", e.number, e.from.Format(time.StampMilli))
-		case record == nil && !slices.ContainsFunc(gaps, e.isIn):
+		case record == nil && !e.isInGap(gaps, "Deployment"):
 			v.fault("edit %d of %s is lost, and in no gap", e.number, e.from.Format(time.StampMilli))
 		case record == nil:
 			v.counts["edits in a gap"]++
@@ -109,20 +135,81 @@ func (v *verdict) checkEdits(edits []numberedEdit, records []*changerecorderv1.H
 	}
 }
 
-func (e numberedEdit) isIn(gap *coveragev1.Gap) bool {
-	return (len(gap.GetKinds()) == 0 || slices.Contains(gap.GetKinds(), "Deployment")) && e.overlaps(span{gap.GetFrom().AsTime(), gap.GetTo().AsTime()})
+func (s span) isInGap(gaps []*coveragev1.Gap, kind string) bool {
+	return slices.ContainsFunc(gaps, func(gap *coveragev1.Gap) bool {
+		return (len(gap.GetKinds()) == 0 || slices.Contains(gap.GetKinds(), kind)) && s.overlaps(span{gap.GetFrom().AsTime(), gap.GetTo().AsTime()})
+	})
 }
 
-// checkEvents excuses nothing, since the cluster keeps an event for longer than any fault lasts.
-func (v *verdict) checkEvents(edits []numberedEdit, events []*eventstimelinev1.Event) {
-	seen := map[int]int32{}
-	for _, event := range events {
-		seen[highestIn(event)] += event.GetCount()
+// checkEvents takes the timeline, newest first. It excuses nothing, since the cluster keeps an event for longer than any fault lasts.
+func (v *verdict) checkEvents(written map[int]numberedEvent, events []*eventstimelinev1.Event) {
+	shown := map[int]int{}
+	for i, event := range events {
+		number := highestIn(event)
+		shown[number]++
+		switch e, known := written[number]; {
+		case !known:
+			v.fault("nobody wrote the event %v", event)
+		case event.GetCount() != e.count:
+			v.fault("event %d occurred %d times, and has the count %d", number, e.count, event.GetCount())
+		case !event.GetFirstSeen().AsTime().Equal(e.first) || !event.GetLastSeen().AsTime().Equal(e.last):
+			v.fault("event %d of %s to %s is misdated: %v", number, e.first.Format(time.Stamp), e.last.Format(time.Stamp), event)
+		case i > 0 && e.last.After(events[i-1].GetLastSeen().AsTime()):
+			v.fault("event %d is listed below the older event %d", number, highestIn(events[i-1]))
+		}
 	}
-	for _, e := range edits {
-		if seen[e.number] != 1 {
-			v.fault("event %d is recorded %d times", e.number, seen[e.number])
+	for _, number := range slices.Sorted(maps.Keys(written)) {
+		if shown[number] != 1 {
+			v.fault("event %d is listed %d times", number, shown[number])
 		}
 	}
 	v.counts["events"] = len(events)
+}
+
+// checkOccurrences finds an observation that was stored twice, which the timeline hides behind the event's last.
+func (v *verdict) checkOccurrences(written map[int]numberedEvent, counted *histogram) {
+	occurrences := 0
+	for _, e := range written {
+		occurrences += int(e.count)
+	}
+	if total := totalOf(counted); total != occurrences {
+		v.fault("the histogram by %d s counts %d of %d occurrences", counted.GetBucketSeconds(), total, occurrences)
+	}
+	v.counts["occurrences"] = occurrences
+}
+
+// checkDeploys takes the writer's deploys oldest first, and the records newest first. A listing finds all that is in the
+// history, so a deploy is excused only if it both entered and left the history while the agent was blind.
+func (v *verdict) checkDeploys(deploys []numberedDeploy, records []*driftv1.Deploy, gaps []*coveragev1.Gap, blind []span) {
+	byNumber := map[int]*driftv1.Deploy{}
+	for i, record := range records {
+		switch number := highestIn(record); {
+		case !slices.ContainsFunc(deploys, func(d numberedDeploy) bool { return d.number == number }):
+			if !record.GetTime().AsTime().Before(deploys[0].at) {
+				v.fault("nobody made the deploy %v", record)
+			}
+		case byNumber[number] != nil:
+			v.fault("deploy %d is doubled: %v and %v", number, byNumber[number], record)
+		case i > 0 && record.GetTime().AsTime().After(records[i-1].GetTime().AsTime()):
+			v.fault("deploy %d is listed below the older deploy %d", number, highestIn(records[i-1]))
+			fallthrough
+		default:
+			byNumber[number] = record
+		}
+	}
+	for i, d := range deploys {
+		unseen := i+keptDeploys < len(deploys) && slices.ContainsFunc(blind, d.overlaps) && slices.ContainsFunc(blind, deploys[i+keptDeploys].overlaps)
+		switch record := byNumber[d.number]; {
+		case record == nil && !unseen:
+			v.fault("deploy %d of %s is lost, though the agent could read it", d.number, d.from.Format(time.StampMilli))
+		case record == nil && !d.isInGap(gaps, "Application"):
+			v.fault("deploy %d of %s is lost, and in no gap", d.number, d.from.Format(time.StampMilli))
+		case record == nil:
+			v.counts["deploys in a gap"]++
+		case !record.GetTime().AsTime().Equal(d.at):
+			v.fault("deploy %d of %s is misdated: %v", d.number, d.at.Format(time.Stamp), record)
+		default:
+			v.counts["deploys recorded"]++
+		}
+	}
 }

@@ -66,7 +66,7 @@ func TestChaosFindsLossesWhenTheAgentDoesNotWaitForCommits(t *testing.T) {
 	r.suffer(fault{name: "kill PostgreSQL", cause: r.killDatabase}, 0, 8*time.Second)
 	verdict := r.audit()
 	fmt.Println(verdict.counts)
-	wantText(t, strings.Join(verdict.faults, "\n"), "is lost, though the agent lived and watched")
+	wantText(t, strings.Join(verdict.faults, "\n"), "is lost, though the agent lived and watched", "is lost, though the agent could read it")
 }
 
 // buildWith builds the agent with some text of one file replaced.

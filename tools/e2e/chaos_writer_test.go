@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +25,10 @@ const (
 	writeEvery = 200 * time.Millisecond
 	// Every other workload has its image edited, which leaves a revision, and the rest a field that leaves no trace.
 	editedWorkloads = 10
+	// One event in repeatedEvery recurs with each number until the next such event.
+	repeatedEvery = 25
+	// keptDeploys is the length of an Application's history, as Argo CD has it by default.
+	keptDeploys = 10
 )
 
 // numberedEdit was made at some time within its span. An event and a sync of an Application have the same number.
@@ -32,11 +38,27 @@ type numberedEdit struct {
 	workload string
 }
 
+// numberedEvent is what an event last said.
+type numberedEvent struct {
+	first, last time.Time
+	count       int32
+}
+
+// numberedDeploy entered the history at some time within its span, and is dated at.
+type numberedDeploy struct {
+	span
+	number int
+	at     time.Time
+}
+
 // writer keeps its own list of what it did to the cluster.
 type writer struct {
 	namespace
 	api  rest.Interface
 	stop func()
+	// These may be read once it has stopped.
+	events  map[int]numberedEvent
+	deploys []numberedDeploy
 
 	mu    sync.Mutex
 	edits []numberedEdit
@@ -51,7 +73,7 @@ func newWriter(ns namespace) *writer {
 		ns.deploy(fmt.Sprint("w", i), 0, "")
 	}
 	ns.apply(argoApplication("shop", "in-cluster"))
-	return &writer{namespace: ns, api: clients.CoreV1().RESTClient()}
+	return &writer{namespace: ns, api: clients.CoreV1().RESTClient(), events: map[int]numberedEvent{}}
 }
 
 func (w *writer) start() {
@@ -67,7 +89,7 @@ func (w *writer) start() {
 	w.t.Cleanup(w.stop)
 }
 
-// firstNumber is above any number that a Deployment has by default.
+// firstNumber is above any number that a Deployment has by default, and a multiple of repeatedEvery.
 const firstNumber = 100
 
 // count returns the last number that was written.
@@ -84,14 +106,37 @@ func (w *writer) write(number int) {
 		change = fmt.Sprintf(`{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "app:no-%d"}]}}}}`, number)
 	}
 	e.span = w.insist(types.StrategicMergePatchType, "/apis/apps/v1", "deployments/"+e.workload, change)
-	w.insist(types.ApplyPatchType, "/api/v1", fmt.Sprint("events/no-", number), fmt.Sprintf(
-		`{"apiVersion": "v1", "kind": "Event", "metadata": {"name": "no-%d"}, "type": "Normal", "reason": "Numbered", "message": "no-%[1]d",
-		  "involvedObject": {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": %q, "name": %q}}`,
-		number, w.name, e.workload))
-	w.insist(types.MergePatchType, "/apis/argoproj.io/v1alpha1", "applications/shop", fmt.Sprintf(`{"status": {"sync": {"revision": "no-%d"}}}`, number))
+	if repeated := number - number%repeatedEvery; repeated != number {
+		w.report(repeated)
+	}
+	w.report(number)
+	w.sync(number)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.edits = append(w.edits, e)
+}
+
+// report writes an event, or raises its count.
+func (w *writer) report(number int) {
+	now := time.Now().Truncate(time.Second)
+	e := numberedEvent{first: cmp.Or(w.events[number].first, now), last: now, count: w.events[number].count + 1}
+	w.insist(types.ApplyPatchType, "/api/v1", fmt.Sprint("events/no-", number), fmt.Sprintf(
+		`{"apiVersion": "v1", "kind": "Event", "metadata": {"name": "no-%d"}, "type": "Normal", "reason": "Numbered", "message": "no-%[1]d",
+		  "involvedObject": {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": %q, "name": "w%d"},
+		  "count": %d, "firstTimestamp": %q, "lastTimestamp": %q}`,
+		number, w.name, number%editedWorkloads, e.count, e.first.Format(time.RFC3339), e.last.Format(time.RFC3339)))
+	w.events[number] = e
+}
+
+// sync adds a deploy to the Application's history, and drops the oldest from a full one.
+func (w *writer) sync(number int) {
+	w.deploys = append(w.deploys, numberedDeploy{number: number, at: time.Now().Truncate(time.Second)})
+	var entries []string
+	for _, d := range w.deploys[max(0, len(w.deploys)-keptDeploys):] {
+		entries = append(entries, fmt.Sprintf(`{"id": %d, "revision": "no-%[1]d", "deployedAt": %q}`, d.number, d.at.Format(time.RFC3339)))
+	}
+	w.deploys[len(w.deploys)-1].span = w.insist(types.MergePatchType, "/apis/argoproj.io/v1alpha1", "applications/shop",
+		fmt.Sprintf(`{"status": {"sync": {"revision": "no-%d"}, "history": [%s]}}`, number, strings.Join(entries, ", ")))
 }
 
 // insist repeats a write until it is confirmed. One whose answer was lost changes nothing the second time.
