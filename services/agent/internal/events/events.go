@@ -57,19 +57,20 @@ func (f *feed) send(ctx context.Context, seen follow.Sighting, event *agentv1.Ev
 	return f.Add(ctx, seen, &agentv1.Item{Body: &agentv1.Item_Event{Event: event}})
 }
 
-// Interrupted passes over a watch that has just expired, as that of a quiet cluster does: the listing finds what it missed.
-func (f *feed) Interrupted(reason string, since time.Time) error {
-	if reason == bus.WatchExpired && time.Since(since) < stillListed {
-		return nil
-	}
-	return f.Feed.Interrupted(reason, since)
-}
-
 type observer struct {
 	feed
 	claim *agentv1.Claim
 	// orphans are about objects that are gone. An event later in the listing may say whose they were.
 	orphans []*agentv1.Event
+}
+
+// Interrupted passes over a watch that has just expired, as that of a quiet cluster does: the listing finds what it missed.
+// That does not hold for the other kinds, whose objects can come and go at once.
+func (o *observer) Interrupted(reason string, since time.Time) error {
+	if reason == bus.WatchExpired && time.Since(since) < stillListed {
+		return nil
+	}
+	return o.Feed.Interrupted(reason, since)
 }
 
 func (o *observer) ListingBegins(ctx context.Context) error {

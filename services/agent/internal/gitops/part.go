@@ -100,8 +100,6 @@ func (p *part[T]) ListingEnds(ctx context.Context, served bool) error {
 
 func (p *part[T]) Interrupted(reason string, since time.Time) error {
 	switch reason {
-	case bus.WatchExpired: // The listing that follows finds what was missed, in the histories too.
-		return nil
 	case bus.Forbidden:
 		p.reporter.change(func() { p.state = gitops.Forbidden })
 	case bus.ClusterUnreachable:
