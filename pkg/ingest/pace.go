@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"context"
 	"math/rand/v2"
 	"time"
 )
@@ -27,6 +28,14 @@ func pace(busy, bytes int, took time.Duration) time.Duration {
 		return min(hold(busy), backlogRest*took)
 	}
 	return hold(busy)
+}
+
+// GiveWay makes a chore that took some time wait as a cluster with a backlog would.
+func (r *Receiver) GiveWay(ctx context.Context, took time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pace(int(r.busy.Load())+1, backlogBytes, took)):
+	}
 }
 
 // due returns when a wait ends. It is up to a quarter early, or the clusters that once shared a commit would keep coming

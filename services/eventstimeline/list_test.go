@@ -14,7 +14,6 @@ import (
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/failure"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
-	"github.com/porthole-dev/porthole/services/eventstimeline/internal/store"
 )
 
 func TestEventsAreFiltered(t *testing.T) {
@@ -139,7 +138,7 @@ func TestTextIsALiteralInBothQueryLanguages(t *testing.T) {
 			items = append(items, event(text, 1, func(e *agentv1.Event) { e.Message, e.Reason, e.Node, e.Object.Name = "("+text+")", text, text, text }))
 		}
 		s.send(items...)
-		testbed.Check(t, store.IndexWords(t.Context(), s.replica.Host.DB, time.Now().Add(2*time.Hour)))
+		s.indexWords(time.Now().Add(2 * time.Hour))
 		for _, text := range texts {
 			for _, r := range []*request{{Q: text}, {Q: strings.ToUpper(text)}, {Reason: text}, {Node: text}, {Name: text}} {
 				if got := s.uids(testbed.OnCall, r); !slices.Equal(got, uids{text}) {

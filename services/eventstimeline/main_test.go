@@ -1,6 +1,7 @@
 package eventstimeline_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	objectv1 "github.com/porthole-dev/porthole/pkg/api/object/v1"
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/services/eventstimeline"
+	"github.com/porthole-dev/porthole/services/eventstimeline/internal/store"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -75,6 +77,10 @@ func (s *timeline) awaitShipped() {
 		}
 		return nil
 	})
+}
+
+func (s *timeline) indexWords(now time.Time) {
+	testbed.Check(s.t, store.IndexWords(s.t.Context(), s.replica.Host.DB, now, func(context.Context, time.Duration) {}))
 }
 
 func (s *timeline) count(rows string) (n int) {

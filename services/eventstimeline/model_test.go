@@ -13,7 +13,6 @@ import (
 
 	"github.com/porthole-dev/porthole/internal/testbed"
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
-	"github.com/porthole-dev/porthole/services/eventstimeline/internal/store"
 )
 
 func pick[T any](r *rand.Rand, among ...T) T { return among[r.IntN(len(among))] }
@@ -101,7 +100,7 @@ func TestListsAndHistogramsAgreeWithAPlainModel(t *testing.T) {
 		}
 		// Each round sends some more states, and repeats some as a new listing would. The words of the last are not indexed.
 		for round := range 3 {
-			testbed.Check(t, store.IndexWords(t.Context(), s.replica.Host.DB, time.Now()))
+			s.indexWords(time.Now())
 			var items []*agentv1.Item
 			for _, states := range lives {
 				for _, state := range states[r.IntN(len(states)*round/3+1) : len(states)*(round+1)/3] {
@@ -112,7 +111,7 @@ func TestListsAndHistogramsAgreeWithAPlainModel(t *testing.T) {
 		}
 		for i := range 120 {
 			if i == 60 {
-				testbed.Check(t, store.IndexWords(t.Context(), s.replica.Host.DB, time.Now()))
+				s.indexWords(time.Now())
 			}
 			token, asked := pick(r, testbed.OnCall, testbed.OnCall, testbed.Shop), randomRequest(r)
 			if i%10 == 0 { // Counts by reason alone are kept ready.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -92,11 +91,4 @@ func upkeep(ctx context.Context, db *pgxpool.Pool, work func(tx pgx.Tx, days map
 		}
 		return work(tx, days)
 	})
-}
-
-func ignoreNoRows(err error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	}
-	return err
 }

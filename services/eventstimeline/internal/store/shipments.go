@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -70,8 +71,10 @@ func (s Shipments) Begin(ctx context.Context, cluster *tenancy.Cluster, lease ti
 		UPDATE shipments SET leased_until = now() + @lease, in_doubt = true, waiting_since = coalesce(waiting_since, now()) FROM free WHERE `+database.InCluster+`
 		RETURNING free.in_doubt, `+toCheck+`, settled, settling, shipped, (SELECT stored FROM timelines WHERE `+database.InCluster+`)`,
 		args).Scan(&shipment.doubt, &shipment.check, &settled, &settling, &shipped, &stored)
-	if err != nil {
-		return nil, ignoreNoRows(err)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	if args["after"], shipment.through = shipped, stored; shipment.check {
 		args["after"], shipment.through = settled, settling

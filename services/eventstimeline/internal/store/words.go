@@ -55,45 +55,55 @@ func patterns(f event.Filter) []string {
 	return all
 }
 
+type clusterHour struct {
+	Client, Cluster string
+	Start           time.Time
+}
+
 // IndexWords makes the words and the counts by reason of the hours that are over and have none. Until then a search
-// reads all of an hour's rows.
-func IndexWords(ctx context.Context, db *pgxpool.Pool, now time.Time) error {
-	for {
-		// One hour of one cluster at a time.
-		var client, cluster string
-		var hour time.Time
-		var namespaces []string
-		var seqs []int64
-		err := db.QueryRow(ctx, `
-			SELECT client_id, cluster_id, hour, array_agg(namespace), array_agg(last_seq) FROM hours
-			WHERE words IS NULL AND (client_id, cluster_id, hour) = (
-				SELECT client_id, cluster_id, hour FROM hours WHERE words IS NULL AND hour < $1 AND last_seq < $2 ORDER BY hour LIMIT 1)
-			GROUP BY 1, 2, 3`, now.Truncate(time.Hour), now.UnixMicro()).Scan(&client, &cluster, &hour, &namespaces, &seqs)
-		if err != nil {
-			return ignoreNoRows(err)
-		}
-		found, reasons, err := digest(ctx, db, client, cluster, hour, namespaces)
-		if err != nil {
-			return err
-		}
-		// An hour that has gained a row meanwhile has another last_seq, and waits for the next round. So does one that ingest has locked.
-		result, err := db.Exec(ctx, `
-			UPDATE hours SET words = ($6::text[])[array_position($4::text[], namespace)], reasons = $7::jsonb -> namespace
-			WHERE client_id = $1 AND cluster_id = $2 AND hour = $3 AND namespace IN (
-				SELECT namespace FROM hours WHERE client_id = $1 AND cluster_id = $2 AND hour = $3
-				AND last_seq = ($5::bigint[])[array_position($4::text[], namespace)] FOR UPDATE SKIP LOCKED)`,
-			client, cluster, hour, namespaces, seqs, found, reasons)
-		if err != nil || result.RowsAffected() == 0 {
-			return err
-		}
+// reads all of an hour's rows. The hour of every cluster ends at once, so it gives way after each, and takes them in
+// a random order, by which replicas share the work.
+func IndexWords(ctx context.Context, db *pgxpool.Pool, now time.Time, giveWay func(_ context.Context, took time.Duration)) error {
+	rows, _ := db.Query(ctx, `
+		SELECT client_id, cluster_id, hour FROM hours WHERE words IS NULL AND hour < $1 AND last_seq < $2
+		GROUP BY 1, 2, 3 ORDER BY random()`, now.Truncate(time.Hour), now.UnixMicro())
+	hours, err := pgx.CollectRows(rows, pgx.RowToStructByPos[clusterHour])
+	for i := 0; i < len(hours) && err == nil; i++ {
+		began := time.Now()
+		err = indexHour(ctx, db, hours[i])
+		giveWay(ctx, time.Since(began))
 	}
+	return err
+}
+
+func indexHour(ctx context.Context, db *pgxpool.Pool, h clusterHour) error {
+	var namespaces []string
+	var seqs []int64
+	err := db.QueryRow(ctx, `
+		SELECT array_agg(namespace), array_agg(last_seq) FROM hours
+		WHERE client_id = $1 AND cluster_id = $2 AND hour = $3 AND words IS NULL`, h.Client, h.Cluster, h.Start).Scan(&namespaces, &seqs)
+	if err != nil || namespaces == nil { // Another replica has done it.
+		return err
+	}
+	found, reasons, err := digest(ctx, db, h, namespaces)
+	if err != nil {
+		return err
+	}
+	// An hour that has gained a row meanwhile has another last_seq, and waits for the next round. So does one that ingest has locked.
+	_, err = db.Exec(ctx, `
+		UPDATE hours SET words = ($6::text[])[array_position($4::text[], namespace)], reasons = $7::jsonb -> namespace
+		WHERE client_id = $1 AND cluster_id = $2 AND hour = $3 AND namespace IN (
+			SELECT namespace FROM hours WHERE client_id = $1 AND cluster_id = $2 AND hour = $3
+			AND last_seq = ($5::bigint[])[array_position($4::text[], namespace)] FOR UPDATE SKIP LOCKED)`,
+		h.Client, h.Cluster, h.Start, namespaces, seqs, found, reasons)
+	return err
 }
 
 // byReason is stored as JSON.
 type byReason map[string]event.Counts
 
 // digest returns each namespace's words, with a space before and after every one, and its counts.
-func digest(ctx context.Context, db *pgxpool.Pool, client, cluster string, hour time.Time, namespaces []string) ([]string, map[string]byReason, error) {
+func digest(ctx context.Context, db *pgxpool.Pool, h clusterHour, namespaces []string) ([]string, map[string]byReason, error) {
 	sets, reasons := map[string]map[string]bool{}, map[string]byReason{}
 	for _, namespace := range namespaces {
 		sets[namespace], reasons[namespace] = map[string]bool{}, byReason{}
@@ -101,7 +111,7 @@ func digest(ctx context.Context, db *pgxpool.Pool, client, cluster string, hour 
 	rows, _ := db.Query(ctx, `
 		SELECT namespace, type, reason, grew, concat_ws(' ', type, reason, object_kind, object_name, node, message) FROM observations
 		WHERE client_id = $1 AND cluster_id = $2 AND last_seen >= $3 AND last_seen < $3 + interval '1 hour' AND namespace = ANY($4)`,
-		client, cluster, hour, namespaces)
+		h.Client, h.Cluster, h.Start, namespaces)
 	var namespace, eventType, reason, text string
 	var grew int64
 	_, err := pgx.ForEachRow(rows, []any{&namespace, &eventType, &reason, &grew, &text}, func() error {
