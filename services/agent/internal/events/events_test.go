@@ -1,0 +1,34 @@
+package events
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
+	"github.com/porthole-dev/porthole/pkg/bus"
+	"github.com/porthole-dev/porthole/services/agent/internal/follow"
+	"github.com/porthole-dev/porthole/services/agent/internal/uplink"
+)
+
+func TestAnExpiredWatchIsAGapUnlessAListingStillFindsWhatItMissed(t *testing.T) {
+	ofEvents := func(f feed) follow.Observer { return &observer{feed: f} }
+	ofPods := func(f feed) follow.Observer { return &linkObserver{feed: f} }
+	ended, end := context.WithCancel(t.Context())
+	end()
+	for name, c := range map[string]struct {
+		observe func(feed) follow.Observer
+		ago     time.Duration
+		gap     bool
+	}{
+		"events, just now": {ofEvents, time.Second, false},
+		"events, long ago": {ofEvents, time.Hour, true},
+		"pods, just now":   {ofPods, time.Second, true},
+	} {
+		outbox := uplink.NewOutbox(1000)
+		err := c.observe(feed{Feed: uplink.Feed{Outbox: outbox, Scope: new(agentv1.Scope)}}).Interrupted(bus.WatchExpired, time.Now().Add(-c.ago))
+		if told := outbox.AwaitEmpty(ended) != nil; err != nil || told != c.gap {
+			t.Errorf("%s: a gap was told: %t, %v", name, told, err)
+		}
+	}
+}
