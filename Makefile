@@ -63,15 +63,16 @@ chaos: install-postgres install-cluster ## Cause FAULTS faults (200) in the orde
 fuzz: ## Fuzz each parser for FUZZTIME (5s)
 	tools/fuzz
 
-bench: bench-scale bench-console install-victorialogs ## Measure speed and scale, each figure beside its baseline
+bench: bench-scale bench-console install-victorialogs ## Measure speed, scale and triage, each figure beside its baseline
 	go test -p 1 -run '^$$' -bench . -skip 'Benchmark(Incidents|LargeCluster|Fleet)' -benchtime 3s -timeout 1h ./pkg/scrub ./tools/e2e
+	if .ci/on-real-nodes; then $(MAKE) bench-triage; fi
 
 bench-scale: install-postgres install-cluster ## Measure a large cluster and a large fleet, and keep profiles in .tools/profiles
 	mkdir -p .tools/profiles
 	go test -run '^$$' -bench 'Benchmark(LargeCluster|Fleet)' -benchtime 1x -timeout 1h ./tools/e2e -profiles "$(CURDIR)/.tools/profiles"
 
-bench-triage: install-postgres install-cluster ## Measure how often triage is right, on the real node of $PORTHOLE_E2E_KUBECONFIG
-	go test -run '^$$' -bench BenchmarkIncidents -benchtime 1x -timeout 1h ./tools/e2e $(ARGS)
+bench-triage: install-postgres install-cluster ## Measure how often triage is right, on real containers
+	.ci/on-real-nodes go test -run '^$$' -bench BenchmarkIncidents -benchtime 1x -timeout 1h ./tools/e2e $(ARGS)
 
 verify: install-lint install-cluster $(WEB)/node_modules ## Run the linters, and check that generated files are up to date
 	@find $(GENERATED) -type f | sort | xargs cksum >.tools/generated.sums
