@@ -1,9 +1,11 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -16,8 +18,7 @@ var between = map[kinds.Kind]kinds.Kind{kinds.Deployment: kinds.ReplicaSet, kind
 
 // EachOwned visits the objects of a kind that a workload controls.
 func (c Cluster) EachOwned(ctx context.Context, workload kube.Fields, kind kinds.Kind, visit func(kube.Fields)) error {
-	owners := map[types.UID]bool{types.UID(workload.Text("metadata", "uid")): true}
-	return c.eachOf(ctx, owners, workload, kube.Collection{Kind: kind}, func(object metav1.Object) { visit(kube.FieldsOf(object)) })
+	return c.eachOf(ctx, isUIDOf(workload), workload, kube.Collection{Kind: kind}, func(object metav1.Object) { visit(kube.FieldsOf(object)) })
 }
 
 // EachPod visits a workload's pods.
@@ -27,28 +28,41 @@ func (c Cluster) EachPod(ctx context.Context, kind kinds.Kind, workload kube.Fie
 
 // EachPodWithOwner also gives the annotations of the ReplicaSet or Job between a pod and its workload, unredacted.
 func (c Cluster) EachPodWithOwner(ctx context.Context, kind kinds.Kind, workload kube.Fields, visit func(pod kube.Fields, annotations map[string]string)) error {
-	owners, annotations := map[types.UID]bool{types.UID(workload.Text("metadata", "uid")): true}, map[types.UID]map[string]string{}
+	// Both kinds are asked for at once, and the first pod waits for its owners.
+	var linking errgroup.Group
+	isWorkload, annotations := isUIDOf(workload), map[types.UID]map[string]string{}
 	if link, indirect := between[kind]; indirect {
-		err := c.eachOf(ctx, owners, workload, kube.Collection{Kind: link, MetadataOnly: true}, func(object metav1.Object) {
-			owners[object.GetUID()], annotations[object.GetUID()] = true, object.GetAnnotations()
+		linking.Go(func() error {
+			return c.eachOf(ctx, isWorkload, workload, kube.Collection{Kind: link, MetadataOnly: true}, func(object metav1.Object) {
+				annotations[object.GetUID()] = object.GetAnnotations()
+			})
 		})
-		if err != nil {
-			return err
-		}
 	}
-	return c.eachOf(ctx, owners, workload, kube.Collection{Kind: kinds.Pod}, func(pod metav1.Object) {
+	owns := func(owner types.UID) bool {
+		if linking.Wait() != nil {
+			return false
+		}
+		_, linked := annotations[owner]
+		return linked || isWorkload(owner)
+	}
+	err := c.eachOf(ctx, owns, workload, kube.Collection{Kind: kinds.Pod}, func(pod metav1.Object) {
 		visit(kube.FieldsOf(pod), annotations[metav1.GetControllerOfNoCopy(pod).UID])
 	})
+	return cmp.Or(linking.Wait(), err)
+}
+
+func isUIDOf(object kube.Fields) func(types.UID) bool {
+	return func(uid types.UID) bool { return string(uid) == object.Text("metadata", "uid") }
 }
 
 // eachOf uses the workload's selector only to narrow the search. A neighbour can match it, so ownership decides.
-func (c Cluster) eachOf(ctx context.Context, owners map[types.UID]bool, workload kube.Fields, of kube.Collection, visit func(metav1.Object)) (err error) {
+func (c Cluster) eachOf(ctx context.Context, owns func(owner types.UID) bool, workload kube.Fields, of kube.Collection, visit func(metav1.Object)) (err error) {
 	of.Namespace = workload.Text("metadata", "namespace")
 	if of.LabelSelector, err = workload.Selector(); err != nil {
 		return fmt.Errorf("reading the workload's selector: %w", err)
 	}
 	_, err = c.List(ctx, of, func(object metav1.Object) error {
-		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owners[owner.UID] {
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owns(owner.UID) {
 			visit(object)
 		}
 		return nil
