@@ -9,6 +9,7 @@ import (
 	livereadv1 "github.com/porthole-dev/porthole/pkg/api/liveread/v1"
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/pause"
 )
 
 // followEvery leaves a third of the default budget for logs to other reads.
@@ -31,10 +32,8 @@ func (f follower) follow(ctx context.Context, first *livereadv1.GetLogsResponse)
 	f.request.Cursor, f.request.Tail = first.GetCursor(), new(int32(bus.MaxLogLines))
 	said, wait := first.GetNotes(), f.every
 	for {
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, wait) {
 			return nil
-		case <-time.After(wait):
 		}
 		logs, err := f.live.GetLogs(ctx, f.request)
 		refusal, refused := failure.From(err)

@@ -18,6 +18,7 @@ import (
 
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
 	"github.com/porthole-dev/porthole/pkg/bus"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/pkg/presence"
 	"github.com/porthole-dev/porthole/pkg/service"
 	"github.com/porthole-dev/porthole/pkg/telemetry"
@@ -125,10 +126,7 @@ func (r *Receiver) take(ctx context.Context, working *sync.WaitGroup, message *n
 	r.busy.Add(1)
 	working.Go(func() {
 		outcome, took := r.receive(bus.Traced(ctx, message), cluster, message.Data)
-		select {
-		case <-time.After(time.Until(due(time.Now(), pace(int(r.busy.Load()), len(message.Data), took)))):
-		case <-ctx.Done():
-		}
+		pause.For(ctx, time.Until(due(time.Now(), pace(int(r.busy.Load()), len(message.Data), took))))
 		r.busy.Add(-1)
 		r.inHand.Delete(cluster.ID)
 		r.answer(ctx, message, outcome)

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -37,5 +38,18 @@ func TestReceiptsThatAreHeldAlikeLeaveOnSeveralTicksAndNoneLate(t *testing.T) {
 	}
 	if due(now, 0).After(now) {
 		t.Error("a receipt that is not held waits for a tick")
+	}
+}
+
+func TestAChoreWaitsOnlyWhileClustersAreBusy(t *testing.T) {
+	const took = 40 * time.Millisecond
+	for busy, want := range map[int32]time.Duration{0: 0, 10: 10 * perCluster, 5000: backlogRest * took} {
+		synctest.Test(t, func(t *testing.T) {
+			r, began := new(Receiver), time.Now()
+			r.busy.Store(busy)
+			if r.GiveWay(t.Context(), took); time.Since(began) != want {
+				t.Errorf("beside %d clusters it waits %s, want %s", busy, time.Since(began), want)
+			}
+		})
 	}
 }

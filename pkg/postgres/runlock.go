@@ -8,6 +8,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/porthole-dev/porthole/pkg/pause"
 )
 
 const (
@@ -61,10 +63,8 @@ func (l *runLock) seize(ctx context.Context) error {
 			signal = syscall.SIGKILL
 		}
 		signalServer(l.prefix+"[A-Z0-9]+", signal)
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, 4*pollInterval) {
 			return fmt.Errorf("waiting for an earlier PostgreSQL to end: %w", context.Cause(ctx))
-		case <-time.After(4 * pollInterval):
 		}
 	}
 	return fmt.Errorf("an earlier PostgreSQL still holds %s after %s; end the processes that have this file open (lsof lists them) and try again", l.file.Name(), seizeTimeout)

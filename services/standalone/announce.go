@@ -11,6 +11,7 @@ import (
 	"github.com/porthole-dev/porthole/pkg/datadir"
 	"github.com/porthole-dev/porthole/pkg/desktop"
 	"github.com/porthole-dev/porthole/pkg/identity"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/services/agent"
 )
@@ -69,12 +70,7 @@ func showProgress(ctx context.Context, out io.Writer, cluster string, a *agent.A
 	fmt.Fprintf(out, "%s: syncing.\n", cluster)
 	started := time.Now()
 	var shown agent.Progress
-	for shownAt := started; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(20 * time.Millisecond):
-		}
+	for shownAt := started; pause.For(ctx, 20*time.Millisecond); {
 		switch now := a.Progress(); {
 		case now.Synced:
 			fmt.Fprintf(out, "%s: synced in %.1f s (workloads: %d, events: %d). Ctrl-C stops Porthole.\n", cluster, time.Since(started).Seconds(), now.Workloads, now.Events)

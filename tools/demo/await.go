@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/porthole-dev/porthole/pkg/pause"
 )
 
 const (
@@ -20,10 +22,8 @@ func await(ctx context.Context, what string, check func(context.Context) error) 
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, awaitInterval) {
 			return fmt.Errorf("gave up waiting for %s: %w", what, err)
-		case <-time.After(awaitInterval):
 		}
 	}
 }

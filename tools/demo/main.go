@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/tools/testcluster"
 )
 
@@ -107,9 +108,7 @@ func (d demo) run(ctx context.Context) (err error) {
 		if err := await(ctx, "Porthole to read the cluster", d.checkSynced); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(d.calm):
-		case <-ctx.Done():
+		if !pause.For(ctx, d.calm) {
 			return ctx.Err()
 		}
 		fmt.Fprintln(d.out, "Playing an incident in the shop.")

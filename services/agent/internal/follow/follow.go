@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/porthole-dev/porthole/pkg/bus"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 )
 
@@ -114,7 +115,7 @@ func (f *Follower) Run(ctx context.Context) {
 		} else if !apierrors.IsForbidden(err) && (err != nil || !f.NoWatch) {
 			retry = min(retry, lastRetry)
 		}
-		pause(ctx, retry)
+		pause.For(ctx, retry)
 		retry = min(2*retry, PollEvery)
 	}
 }
@@ -228,12 +229,5 @@ func (f *Follower) interrupt(err error) {
 	f.trouble = reason
 	if err := f.Observer.Interrupted(reason, f.heard); err != nil {
 		f.interrupt(err)
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
 	}
 }

@@ -13,6 +13,7 @@ import (
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
 	"github.com/porthole-dev/porthole/pkg/gitops"
 	"github.com/porthole-dev/porthole/pkg/kinds"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/services/agent/internal/follow"
 	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 	"github.com/porthole-dev/porthole/services/agent/internal/uplink"
@@ -82,11 +83,7 @@ func (r *reporter[T]) awaitChange(ctx context.Context, restUntil time.Time) bool
 	case <-r.changed:
 	case <-time.After(repeatAfter):
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Until(restUntil)):
-	}
-	return ctx.Err() == nil
+	return pause.For(ctx, time.Until(restUntil))
 }
 
 // report describes the set only when every part could be read. It is nil until each has been tried.

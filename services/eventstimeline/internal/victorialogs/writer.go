@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 )
@@ -47,10 +48,7 @@ func (c *Client) Ship(ctx context.Context, cluster *tenancy.Cluster, observation
 		if time.Since(sent) > VisibleWithin {
 			return event.Delivery{Added: lacking - len(unsent), NewestDropped: slices.MaxFunc(unsent, byTime).LastSeen}, nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(250 * time.Millisecond):
-		}
+		pause.For(ctx, 250*time.Millisecond)
 	}
 	return event.Delivery{Added: lacking}, err
 }

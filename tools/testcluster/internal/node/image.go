@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/porthole-dev/porthole/pkg/pause"
 )
 
 const (
@@ -26,13 +28,13 @@ func (c *container) pull(ctx context.Context) bool {
 		c.event(corev1.EventTypeNormal, "Pulling", "Pulling image %q", image)
 		c.event(corev1.EventTypeWarning, "Failed", "Failed to pull image %q: %s", image, cause)
 		c.failPull(reasonPullFailed, cause)
-		if !sleep(ctx, firstBackOff) {
+		if !pause.For(ctx, firstBackOff) {
 			return false
 		}
 		message := fmt.Sprintf("Back-off pulling image %q", image)
 		c.event(corev1.EventTypeNormal, "BackOff", "%s", message)
 		c.failPull(reasonPullBackOff, message)
-		if !sleep(ctx, backOff) {
+		if !pause.For(ctx, backOff) {
 			return false
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/porthole-dev/porthole/pkg/pause"
 )
 
 // pod runs one Pod. Three nested contexts end it: the object is marked for deletion, the grace period is over, and
@@ -108,7 +110,7 @@ func (p *pod) report(ctx context.Context) {
 		case <-p.changed:
 		}
 		err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return p.sync(ctx) })
-		if err != nil && !apierrors.IsNotFound(err) && sleep(ctx, time.Second) {
+		if err != nil && !apierrors.IsNotFound(err) && pause.For(ctx, time.Second) {
 			slog.Warn("The stand-in node could not report a pod", "pod", p.object.Name, "error", err)
 			p.update(func() {})
 		}
@@ -133,14 +135,4 @@ func (p *pod) sync(ctx context.Context) error {
 		GracePeriodSeconds: new(int64(0)),
 		Preconditions:      metav1.NewUIDPreconditions(string(latest.UID)),
 	})
-}
-
-// sleep reports whether the time passed before ctx was done.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
