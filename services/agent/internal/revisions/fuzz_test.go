@@ -2,6 +2,7 @@ package revisions
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,24 @@ func FuzzAListOfRevisionsIsReadInOrderAroundWhatIsNoNumber(f *testing.F) {
 		got := fromReplicaSet(kube.Fields{"metadata": map[string]any{"annotations": annotations}}, kube.Fields{"kind": "Deployment"})
 		if got.GetRevision() != 0 || !slices.Equal(got.GetEarlierRevisions(), want) {
 			t.Errorf("%q gave %v", words, got.Revision)
+		}
+	})
+}
+
+func FuzzARolloutsTemplateLosesOnlyWhatItsRoleNames(f *testing.F) {
+	f.Add(`{"labels": {"role": "canary"}}`, "role")
+	f.Add(`{"annotations": {"role": "canary"}}`, "role")
+	f.Add(`{"labels": ["role"]}`, "role")
+	f.Add(`{"labels": {"role"`, "role")
+	f.Fuzz(func(t *testing.T, ephemeral, label string) {
+		var added map[string]any
+		_ = json.Unmarshal([]byte(ephemeral), &added) // What is not JSON names nothing.
+		labels, _ := added["labels"].(map[string]any)
+		_, named := labels[label]
+		template := kube.Fields{"metadata": map[string]any{"labels": map[string]any{label: "mine"}}, "spec": map[string]any{"hostname": "web"}}
+		stripRollout(template, ephemeral)
+		if kept := template.Text("metadata", "labels", label) == "mine"; kept == (named || label == rolloutHash) || template.Text("spec", "hostname") != "web" {
+			t.Errorf("got %v", template)
 		}
 	})
 }
