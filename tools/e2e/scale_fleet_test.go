@@ -51,7 +51,9 @@ func BenchmarkFleet(b *testing.B) {
 	figures := map[string]float64{}
 	time.Sleep(fifth)
 	early := f.usages()
-	profile(b, tenancy.EventsTimeline, f.metrics(tenancy.EventsTimeline), fifth/2)()
+	for _, name := range tenancy.Services {
+		profile(b, name, f.metrics(name), fifth/5)()
+	}
 	time.Sleep(time.Until(began.Add(3 * fifth)))
 	for name, u := range f.usages() {
 		figures[name+"-cores"] = (u.cpuSeconds - early[name].cpuSeconds) / (2 * fifth).Seconds()
