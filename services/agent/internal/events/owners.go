@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,15 +59,15 @@ type family struct{ namespace, prefix string }
 // owners traces objects to their workloads, which events do not name.
 type owners struct {
 	mu       sync.Mutex
-	links    map[string]link            // by UID, or byName
-	families map[family]map[string]bool // the keys of the objects that name their pods so
-	hearsay  []string                   // the keys that no watch will remove, oldest first
+	links    map[string]link     // by UID, or byName
+	families map[family][]string // the keys of the objects that name their pods so
+	hearsay  []string            // the keys that no watch will remove, oldest first
 	// impatient is until when nobody waits for a watch that has just let them wait in vain.
 	impatient time.Time
 }
 
 func newOwners() *owners {
-	return &owners{links: map[string]link{}, families: map[family]map[string]bool{}}
+	return &owners{links: map[string]link{}, families: map[family][]string{}}
 }
 
 // workloadOf returns the id of the workload that an object is or belongs to, or "". It is
@@ -103,7 +104,7 @@ func (o *owners) byFamily(pod reference) (agreed string) {
 	if name == nil {
 		return ""
 	}
-	for key := range o.families[family{pod.namespace, name[1]}] {
+	for _, key := range o.families[family{pod.namespace, name[1]}] {
 		id := o.links[key].workloadID
 		if id == "" || agreed != "" && id != agreed {
 			return ""
@@ -187,10 +188,9 @@ func (o *owners) link(key string, object, owner reference) {
 	if object.kind != kinds.Pod.Name && object.kind != kinds.Autoscaler.Name {
 		prefix := object.name + "-"
 		l.family = family{object.namespace, prefix[:min(len(prefix), generatedPrefix)]}
-		if o.families[l.family] == nil {
-			o.families[l.family] = map[string]bool{}
+		if o.links[key].family != l.family {
+			o.families[l.family] = append(o.families[l.family], key)
 		}
-		o.families[l.family][key] = true
 	}
 	o.links[key] = l
 }
@@ -208,7 +208,7 @@ func (o *owners) expire(key string) {
 	}
 	oldest := o.hearsay[0]
 	kin := o.links[oldest].family
-	if delete(o.families[kin], oldest); len(o.families[kin]) == 0 {
+	if o.families[kin] = slices.DeleteFunc(o.families[kin], func(key string) bool { return key == oldest }); len(o.families[kin]) == 0 {
 		delete(o.families, kin)
 	}
 	delete(o.links, oldest)
