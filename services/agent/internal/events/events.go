@@ -20,7 +20,7 @@ const (
 	// stillListed is well within the time for which a cluster keeps events, an hour by default.
 	stillListed = time.Minute
 	// eventsPerPage is large because they are small.
-	eventsPerPage = 400
+	eventsPerPage = 600
 	// maxOrphans bounds the events that wait for the end of a listing.
 	maxOrphans = 10_000
 )

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
@@ -18,11 +16,11 @@ import (
 )
 
 const (
-	// pageSize keeps a first page of pods to about 3 MiB while it is decoded.
-	pageSize = 125
-	// A page grows to a 32nd of the collection, and to 8 times the first at most. etcd counts what remains for each, so
+	// Both keep a page of pods or workloads to a few MiB. A listing decodes one object at a time, and a Page holds them all.
+	pageSize, heldPageSize = 250, 125
+	// A page grows to a 32nd of the collection, and to 4 times the first at most. etcd counts what remains for each, so
 	// small pages make a long listing slow.
-	pageGrowth, largestPage = 32, 8
+	pageGrowth, largestPage = 32, 4
 	pageTimeout             = time.Minute
 	openTimeout             = 10 * time.Second
 )
@@ -38,7 +36,7 @@ type Collection struct {
 	// Typed lists and watches pods, events or Jobs as their Go types, over protobuf. That takes a tenth of the time of
 	// JSON, and drops the fields that are newer than the agent.
 	Typed bool
-	// NoOwnership lists JSON without saying which fields each manager owns, which is half of a ReplicaSet to decode.
+	// NoOwnership lists JSON without saying which fields each manager owns, which is over a third of the time to decode a ReplicaSet.
 	NoOwnership bool
 	// PageSize is how many a listing begins with at a time. It is zero for the default.
 	PageSize int
@@ -56,7 +54,7 @@ type Page struct {
 // Page reads at most limit objects, or a default number for 0, from where an earlier page ended.
 func (c *Client) Page(ctx context.Context, of Collection, from string, limit int) (Page, error) {
 	var objects []metav1.Object
-	list, err := c.visitPage(ctx, of, from, limit, func(object metav1.Object) error {
+	list, err := c.visitPage(ctx, of, from, cmp.Or(limit, heldPageSize), func(object metav1.Object) error {
 		objects = append(objects, object)
 		return nil
 	})
@@ -70,29 +68,24 @@ func (c *Client) Page(ctx context.Context, of Collection, from string, limit int
 func (c *Client) visitPage(ctx context.Context, of Collection, from string, limit int, visit func(metav1.Object) error) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	options := metav1.ListOptions{FieldSelector: of.FieldSelector, LabelSelector: of.LabelSelector, Limit: int64(cmp.Or(limit, pageSize)), Continue: from}
-	var list runtime.Object
-	var err error
-	switch {
-	case of.MetadataOnly:
-		list, err = c.metadata.Resource(resource(of.Kind)).Namespace(of.Namespace).List(ctx, options)
-	case of.Typed:
-		list, err = listing(c.typed, of, options).Do(ctx).Get()
-	default:
-		result := listing(c.raw, of, options).Do(ctx)
-		body, err := result.Raw()
-		if err != nil {
-			return nil, result.Error()
+	options := metav1.ListOptions{FieldSelector: of.FieldSelector, LabelSelector: of.LabelSelector, Limit: int64(limit), Continue: from}
+	if of.MetadataOnly {
+		list, err := c.metadata.Resource(resource(of.Kind)).Namespace(of.Namespace).List(ctx, options)
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			err = visit(&list.Items[i])
 		}
-		return visitJSON(body, of, visit)
+		return list, err
 	}
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error { return visit(item.(metav1.Object)) })
+	client, decode := c.raw, visitJSON
+	if of.Typed {
+		client, decode = c.typed, visitTyped
 	}
+	result := listing(client, of, options).Do(ctx)
+	body, err := result.Raw()
 	if err != nil {
-		return nil, err
+		return nil, result.Error()
 	}
-	return meta.ListAccessor(list)
+	return decode(body, of, visit)
 }
 
 func listing(client *rest.RESTClient, of Collection, options metav1.ListOptions) *rest.Request {

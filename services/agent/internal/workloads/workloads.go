@@ -44,11 +44,12 @@ func Followers(cluster follow.Cluster, of kinds.Set, observe func(kinds.Kind, *a
 	var followers []*follow.Follower
 	for _, kind := range of {
 		collection := kube.Collection{Kind: kind, FieldSelector: cluster.Without("metadata.namespace")}
+		if kinds.Valuable.Has(kind) {
+			collection.PageSize = valuablesPerPage
+		}
 		switch kind {
 		case kinds.Node:
 			collection.FieldSelector = ""
-		case kinds.ConfigMap:
-			collection.PageSize = valuablesPerPage
 		case kinds.Secret:
 			collection.FieldSelector, collection.MetadataOnly = cluster.Without("metadata.namespace", "type!=helm.sh/release.v1"), true
 		}
