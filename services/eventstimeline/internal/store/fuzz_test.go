@@ -17,7 +17,7 @@ func FuzzTheWordsOfAnHourNeverHideAMatch(f *testing.F) {
 			if fold(spelling) != fold(text) {
 				continue
 			}
-			hour := strings.Join(terms(strings.ToValidUTF8(before, "")+spelling+strings.ToValidUTF8(after, "")), " ")
+			hour := strings.Join(slices.Collect(terms(strings.ToValidUTF8(before, "")+spelling+strings.ToValidUTF8(after, ""))), " ")
 			for _, pattern := range patterns(event.Filter{Text: text}) {
 				if word := pattern[1 : len(pattern)-1]; strings.ContainsAny(word, `%_\`) || !strings.Contains(hour, word) {
 					t.Errorf("%q is not like %q", hour, pattern)
@@ -28,7 +28,7 @@ func FuzzTheWordsOfAnHourNeverHideAMatch(f *testing.F) {
 }
 
 func TestAnHourWithThePhrasesWordsApartIsSkipped(t *testing.T) {
-	hour := strings.Join(terms("Started container app. Pulled image busybox"), " ")
+	hour := strings.Join(slices.Collect(terms("Started container app. Pulled image busybox")), " ")
 	for phrase, possible := range map[string]bool{"ulled IMAGE bus": true, "started container": true, "pulled container": false, "image pulled": false} {
 		lacks := slices.ContainsFunc(patterns(event.Filter{Text: phrase}), func(pattern string) bool { return !strings.Contains(hour, strings.Trim(pattern, "%")) })
 		if lacks == possible {
