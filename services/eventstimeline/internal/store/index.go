@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/porthole-dev/porthole/pkg/database"
 	"github.com/porthole-dev/porthole/services/eventstimeline/internal/event"
 )
 
@@ -58,9 +60,13 @@ func (x *indexer) index(ctx context.Context, h clusterHour) error {
 	if err != nil || namespaces == nil { // Another replica has done it.
 		return err
 	}
-	found, reasons, err := x.digest(ctx, h, namespaces)
+	digests, err := x.read(ctx, h, namespaces)
 	if err != nil {
 		return err
+	}
+	found, reasons := make([]string, len(namespaces)), map[string]byReason{}
+	for i, namespace := range namespaces {
+		found[i], reasons[namespace] = digests[namespace].words(), digests[namespace].reasons
 	}
 	// An hour that has gained a row meanwhile has another last_seq, and waits for the next round. So does one that ingest has locked.
 	_, err = x.db.Exec(ctx, `
@@ -75,37 +81,54 @@ func (x *indexer) index(ctx context.Context, h clusterHour) error {
 // byReason is stored as JSON.
 type byReason map[string]event.Counts
 
-// digest returns each namespace's words, with a space before and after every one, and its counts.
-func (x *indexer) digest(ctx context.Context, h clusterHour, namespaces []string) ([]string, map[string]byReason, error) {
-	sets, reasons := map[string]map[string]bool{}, map[string]byReason{}
+// digest is what a namespace's rows of one hour add up to.
+type digest struct {
+	terms   map[string]bool
+	reasons byReason
+}
+
+func (d digest) add(eventType, reason, text string, grew int64) {
+	reason = fold(reason)
+	counts := d.reasons[reason]
+	counts.Add(eventType, grew)
+	d.reasons[reason] = counts
+	for term := range terms(text) {
+		if !d.terms[term] {
+			d.terms[strings.Clone(term)] = true // A term would keep all of its text.
+		}
+	}
+}
+
+// words have a space before and after every one.
+func (d digest) words() string {
+	return " " + strings.Join(slices.Collect(maps.Keys(d.terms)), " ") + " "
+}
+
+// read has a statement for each stint, so that it holds no connection and no lock while it rests.
+func (x *indexer) read(ctx context.Context, h clusterHour, namespaces []string) (map[string]digest, error) {
+	digests := map[string]digest{}
 	for _, namespace := range namespaces {
-		sets[namespace], reasons[namespace] = map[string]bool{}, byReason{}
+		digests[namespace] = digest{map[string]bool{}, byReason{}}
 	}
-	rows, _ := x.db.Query(ctx, `
-		SELECT namespace, type, reason, grew, concat_ws(' ', type, reason, object_kind, object_name, node, message) FROM observations
-		WHERE client_id = $1 AND cluster_id = $2 AND last_seen >= $3 AND last_seen < $3 + interval '1 hour' AND namespace = ANY($4)`,
-		h.Client, h.Cluster, h.Start, namespaces)
-	var namespace, eventType, reason, text string
-	var grew, read int64
-	_, err := pgx.ForEachRow(rows, []any{&namespace, &eventType, &reason, &grew, &text}, func() error {
-		reason = fold(reason)
-		counts := reasons[namespace][reason]
-		counts.Add(eventType, grew)
-		reasons[namespace][reason] = counts
-		set := sets[namespace]
-		for term := range terms(text) {
-			if !set[term] {
-				set[strings.Clone(term)] = true // A term would keep all of its text.
-			}
+	for last := h.Start.Add(-time.Microsecond); ; x.rest(ctx) {
+		var namespace, eventType, reason, text string
+		var grew int64
+		var read pgconn.CommandTag
+		var batch pgx.Batch
+		batch.Queue(inIndexOrder)
+		batch.Queue(`
+			SELECT last_seen, namespace, type, reason, grew, concat_ws(' ', type, reason, object_kind, object_name, node, message) FROM observations
+			WHERE client_id = $1 AND cluster_id = $2 AND last_seen > $3 AND last_seen < $4 AND namespace = ANY($5)
+			ORDER BY last_seen FETCH FIRST $6 ROWS WITH TIES`, h.Client, h.Cluster, last, h.Start.Add(time.Hour), namespaces, stint,
+		).Query(func(rows pgx.Rows) (err error) {
+			read, err = pgx.ForEachRow(rows, []any{&last, &namespace, &eventType, &reason, &grew, &text}, func() error {
+				digests[namespace].add(eventType, reason, text, grew)
+				return nil
+			})
+			return err
+		})
+		if err := database.SendRoutine(ctx, x.db, &batch); err != nil || read.RowsAffected() < stint {
+			return digests, err
 		}
-		if read++; read%stint == 0 {
-			x.rest(ctx)
-		}
-		return nil
-	})
-	joined := make([]string, len(namespaces))
-	for i, namespace := range namespaces {
-		joined[i] = " " + strings.Join(slices.Collect(maps.Keys(sets[namespace])), " ") + " "
 	}
-	return joined, reasons, err
 }

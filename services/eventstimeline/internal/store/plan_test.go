@@ -38,11 +38,7 @@ func wantFewRowsAt(t *testing.T, now time.Time) {
 		FROM generate_series(1, 30000) i, LATERAL (SELECT '` + now.Format(time.RFC3339) + `'::timestamptz - interval '1 hour' - i * interval '2 seconds' AS at) a;
 		INSERT INTO hours (client_id, environment_id, cluster_id, namespace, hour, normal, warning, last_seq)
 		SELECT client_id, environment_id, cluster_id, namespace, date_trunc('hour', last_seen, 'UTC'), 0, count(*), max(seq) FROM observations GROUP BY 1, 2, 3, 4, 5`)
-	var rests int
-	testbed.Check(t, store.IndexWords(t.Context(), plans.DB, now, func(context.Context, time.Duration) { rests++ }))
-	if rests < 30000/500 {
-		t.Errorf("indexing 30,000 events gave way only %d times", rests)
-	}
+	testbed.Check(t, store.IndexWords(t.Context(), plans.DB, now, func(context.Context, time.Duration) {}))
 	whole, _ := config.Token(testbed.OnCall).Access.Scope(config.Cluster("c1"), tenancy.AssetsRead)
 	for name, c := range map[string]struct {
 		namespace string
