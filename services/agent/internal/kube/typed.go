@@ -64,8 +64,8 @@ func visitTyped(body []byte, of Collection, visit func(metav1.Object) error) (me
 		return nil, errNoList
 	}
 	inner, err := fieldsOfProtobuf(outer[envelopeContent][0])
-	if err != nil {
-		return nil, err
+	if err != nil || len(inner[listMetadata]) != 1 {
+		return nil, errNoList
 	}
 	for _, item := range inner[listItem] {
 		object := goTypes[of.Kind]()
@@ -77,15 +77,15 @@ func visitTyped(body []byte, of Collection, visit func(metav1.Object) error) (me
 		}
 	}
 	list := new(metav1.ListMeta)
-	return list, list.Unmarshal(bytes.Join(inner[listMetadata], nil))
+	return list, list.Unmarshal(inner[listMetadata][0])
 }
 
-// fieldsOfProtobuf returns a message's strings and messages by their numbers, and copies none.
+// fieldsOfProtobuf returns the strings and messages of an envelope or a list by their numbers, and copies none.
 func fieldsOfProtobuf(message []byte) (map[protowire.Number][][]byte, error) {
 	fields := map[protowire.Number][][]byte{}
 	for len(message) > 0 {
 		number, kind, length := protowire.ConsumeField(message)
-		if length < 0 {
+		if length < 0 || number <= listItem && kind != protowire.BytesType {
 			return nil, errNoList
 		}
 		if _, _, tag := protowire.ConsumeTag(message); kind == protowire.BytesType {

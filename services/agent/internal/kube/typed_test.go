@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,15 +66,16 @@ func TestOnlyAWholeListOfItsKindIsATypedListing(t *testing.T) {
 	}
 }
 
-func FuzzATypedListIsWhatClientGoWouldGive(f *testing.F) {
+func FuzzATypedListThatPassesIsWhatClientGoWouldGive(f *testing.F) {
 	content, _ := twoPods.Marshal()
 	f.Add(content)
-	f.Add(append(content, 0x18, 1))
+	f.Add(slices.Concat(content, []byte{0x18, 1}))
+	f.Add(slices.Concat(content, []byte{0x10, 1}))
 	f.Add(content[:len(content)-1])
 	f.Fuzz(func(t *testing.T, content []byte) {
 		got, err := readPods(asProtobuf(t, &runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: "v1", Kind: "PodList"}, Raw: content}))
 		want := &corev1.PodList{TypeMeta: twoPods.TypeMeta}
-		if err == nil && want.Unmarshal(content) == nil && !equality.Semantic.DeepEqual(got, want) {
+		if err == nil && (want.Unmarshal(content) != nil || !equality.Semantic.DeepEqual(got, want)) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	})

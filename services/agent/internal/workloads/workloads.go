@@ -16,8 +16,8 @@ import (
 	"github.com/porthole-dev/porthole/services/agent/internal/uplink"
 )
 
-// valuablesPerPage is small because each can hold 1 MiB.
-const valuablesPerPage = 50
+// These are small because a ConfigMap can hold 1 MiB, and a Secret's annotations 256 KiB.
+const configMapsPerPage, secretsPerPage = 50, 125
 
 // Producer follows every kind whose changes are recorded. listed reports whether a GitOps object lists a workload.
 func Producer(cluster follow.Cluster, listed func(workloadID string) bool) uplink.Producer {
@@ -44,13 +44,13 @@ func Followers(cluster follow.Cluster, of kinds.Set, observe func(kinds.Kind, *a
 	var followers []*follow.Follower
 	for _, kind := range of {
 		collection := kube.Collection{Kind: kind, FieldSelector: cluster.Without("metadata.namespace")}
-		if kinds.Valuable.Has(kind) {
-			collection.PageSize = valuablesPerPage
-		}
 		switch kind {
 		case kinds.Node:
 			collection.FieldSelector = ""
+		case kinds.ConfigMap:
+			collection.PageSize = configMapsPerPage
 		case kinds.Secret:
+			collection.PageSize = secretsPerPage
 			collection.FieldSelector, collection.MetadataOnly = cluster.Without("metadata.namespace", "type!=helm.sh/release.v1"), true
 		}
 		followers = append(followers, cluster.Followers(collection, func(scope *agentv1.Scope) follow.Observer { return observe(kind, scope) })...)
