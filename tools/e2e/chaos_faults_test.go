@@ -48,11 +48,11 @@ func (r *rig) suffer(f fault, choice int, length time.Duration) (took time.Durat
 	began := time.Now()
 	func() {
 		defer f.cause(choice)()
+		ends := time.Now().Add(length)
 		if f.masked {
 			took = r.recovery()
-		} else {
-			time.Sleep(length)
 		}
+		time.Sleep(time.Until(ends))
 	}()
 	if took = max(took, r.recovery()); f.blinds {
 		r.blind = append(r.blind, span{began.Add(-time.Second), time.Now()}) // A dying agent takes along what it had not yet delivered.
