@@ -15,6 +15,7 @@ import (
 	agentv1 "github.com/porthole-dev/porthole/pkg/api/agent/v1"
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/keys"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/pkg/version"
 )
 
@@ -57,13 +58,8 @@ func simulate(b *testing.B, background *sync.WaitGroup, url, cluster string, key
 
 // every starts at a random moment, so that its callers do not act together.
 func every(ctx context.Context, interval time.Duration, do func()) {
-	for next := time.Now().Add(rand.N(interval)); ; next = next.Add(interval) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Until(next)):
-			do()
-		}
+	for next := time.Now().Add(rand.N(interval)); pause.For(ctx, time.Until(next)); next = next.Add(interval) {
+		do()
 	}
 }
 
@@ -91,6 +87,19 @@ func (s *simulated) report(ctx context.Context, interval time.Duration, until ti
 		if s.sent += len(batch.Items); interval == 0 {
 			due = time.Now()
 		}
+	}
+}
+
+// reportEarlier sends at once some events of the hour before this one.
+func (s *simulated) reportEarlier(ctx context.Context, events int) {
+	hour := time.Now().Truncate(time.Hour).Add(-time.Hour)
+	for s.sent < events {
+		s.sequence++
+		batch := &agentv1.Batch{Sequence: s.sequence}
+		for ; s.sent < events && len(batch.Items) < batchItems; s.sent++ {
+			batch.Items = append(batch.Items, s.event(hour.Add(time.Hour/time.Duration(events)*time.Duration(s.sent))))
+		}
+		s.commit(ctx, bus.Events, batch)
 	}
 }
 

@@ -33,37 +33,34 @@ const (
 	readEvery = time.Second
 )
 
-// BenchmarkFleet has one more cluster flood the service through the fourth fifth of the time. Its baselines are the same
-// readers once the agents are quiet, and the others' delays in the fifth before the flood, since they grow with the database.
+// BenchmarkFleet has the hour before indexed from the second fifth of the time, and one more cluster flood the service
+// through the fourth. Its baselines are the same readers once the agents are quiet, and the others' delays in the fifth
+// before the flood, since they grow with the database.
 func BenchmarkFleet(b *testing.B) {
 	f, agents := startCrowd(b, *fleetSize+1)
 	flooder, agents, fifth := agents[*fleetSize], agents[:*fleetSize], *fleetFor/5
-	began := time.Now()
-	var load sync.WaitGroup
-	for _, agent := range agents {
-		load.Go(func() {
-			agent.report(b.Context(), time.Duration(len(agents))*time.Second/time.Duration(*fleetEvents), began.Add(*fleetFor))
-		})
+	for _, agent := range agents { // As many as come while the cores are counted, which so include indexing's true share.
+		agent.reportEarlier(b.Context(), int(2*fifth.Seconds())**fleetEvents/len(agents))
 	}
-	var reads []sample
-	load.Go(func() { reads = f.readFor(*fleetFor) })
+	f.awaitWords()
+	began := time.Now()
+	awaitReads := f.load(agents, *fleetFor)
 
 	figures := map[string]float64{}
 	time.Sleep(fifth)
 	early := f.usages()
-	for _, name := range tenancy.Services {
-		profile(b, name, f.metrics(name), fifth/5)()
-	}
+	f.forgetWords()
 	time.Sleep(time.Until(began.Add(3 * fifth)))
 	for name, u := range f.usages() {
 		figures[name+"-cores"] = (u.cpuSeconds - early[name].cpuSeconds) / (2 * fifth).Seconds()
 	}
 	flooder.report(b.Context(), 0, began.Add(4*fifth))
-	load.Wait()
+	reads := awaitReads()
 	for name, u := range f.usages() {
 		figures[name+"-early-MiB"], figures[name+"-late-MiB"] = early[name].residentMiB, u.residentMiB
 	}
 
+	f.awaitWords()
 	idle := f.readFor(min(fifth, time.Minute))
 	stored, delays := f.stored(flooder.cluster)
 	whole, calm, flood := span{began, time.Now()}, span{began.Add(2 * fifth), began.Add(3 * fifth)}, span{began.Add(3 * fifth), began.Add(4 * fifth)}
@@ -73,13 +70,19 @@ func BenchmarkFleet(b *testing.B) {
 	} {
 		figures[name+"-p50-ms"], figures[name+"-p99-ms"], figures[name+"-max-ms"] = percentile(times, 50), percentile(times, 99), slices.Max(times).Seconds()*1000
 	}
-	figures["events"], figures["flood-events/s"] = float64(len(delays)), float64(flooder.sent)/fifth.Seconds()
+	figures["events"], figures["flood-events/s"] = float64(len(whole.of(delays))), float64(flooder.sent)/fifth.Seconds()
 	for _, agent := range append(agents, flooder) {
 		if stored[agent.cluster] != agent.sent {
 			b.Errorf("%s sent %d events, and %d are stored", agent.cluster, agent.sent, stored[agent.cluster])
 		}
 	}
 	report(b, figures)
+	if *profileFolder != "" { // Profiling takes time and memory, so it has a load of its own.
+		defer f.load(agents, time.Duration(len(tenancy.Services))*fifth/5)()
+		for _, name := range tenancy.Services {
+			profile(b, name, f.metrics(name), fifth/5)()
+		}
+	}
 }
 
 type sample struct {
@@ -103,15 +106,20 @@ func (s span) of(samples []sample) (times []time.Duration) {
 // crowd is one process of each service on a durable PostgreSQL, with budgets counted, and a client for each reader.
 type crowd struct {
 	*fleet
-	b *testing.B
+	b  *testing.B
+	db *pgx.Conn
 }
 
 func clusterOf(number int) string { return fmt.Sprint("c-", number) }
 func readerOf(number int) string  { return fmt.Sprint("reader-", number%readers) }
 
 func startCrowd(b *testing.B, size int) (crowd, []*simulated) {
-	f := crowd{newFleet(b), b}
+	f := crowd{fleet: newFleet(b), b: b}
 	f.database = startFleetsDatabase(b, f.path("postgres"))
+	var err error
+	f.db, err = pgx.Connect(b.Context(), f.database)
+	testbed.Check(b, err)
+	b.Cleanup(func() { _ = f.db.Close(context.Background()) }) // It holds nothing.
 	f.env = append(f.env, "PORTHOLE_DATABASE_URL="+f.database, "PORTHOLE_RATE_LIMITS=on")
 
 	agentKeys, clusters := make([]*keys.Key, size), map[string]string{}
@@ -166,6 +174,34 @@ func (f crowd) usages() map[string]usage {
 	return all
 }
 
+// load has the agents report and the readers ask for some time.
+func (f crowd) load(agents []*simulated, length time.Duration) (awaitReads func() []sample) {
+	var running sync.WaitGroup
+	interval, until := time.Duration(len(agents))*time.Second/time.Duration(*fleetEvents), time.Now().Add(length)
+	for _, agent := range agents {
+		running.Go(func() { agent.report(f.b.Context(), interval, until) })
+	}
+	var reads []sample
+	running.Go(func() { reads = f.readFor(length) })
+	return func() []sample {
+		running.Wait()
+		return reads
+	}
+}
+
+// forgetWords leaves events-timeline as the end of an hour does.
+func (f crowd) forgetWords() {
+	_, err := f.db.Exec(f.b.Context(), `UPDATE porthole_events_timeline.hours SET words = NULL, reasons = NULL WHERE words IS NOT NULL`)
+	testbed.Check(f.b, err)
+}
+
+func (f crowd) awaitWords() {
+	for waiting := true; waiting; time.Sleep(time.Second) {
+		testbed.Check(f.b, f.db.QueryRow(f.b.Context(), `
+			SELECT EXISTS (SELECT FROM porthole_events_timeline.hours WHERE words IS NULL AND hour < date_trunc('hour', now(), 'UTC'))`).Scan(&waiting))
+	}
+}
+
 // readFor has each reader ask in turn for what the console shows of its client's clusters.
 func (f crowd) readFor(length time.Duration) (all []sample) {
 	ctx, cancel := context.WithTimeout(f.b.Context(), length)
@@ -196,15 +232,12 @@ func (f crowd) readFor(length time.Duration) (all []sample) {
 
 // stored counts each cluster's events in the database, and says how late each was stored, but for the flooder's.
 func (f crowd) stored(flooder string) (counts map[string]int, delays []sample) {
-	db, err := pgx.Connect(f.b.Context(), f.database)
-	testbed.Check(f.b, err)
-	defer db.Close(f.b.Context())
-	rows, _ := db.Query(f.b.Context(), `SELECT cluster_id, last_seen, seq FROM porthole_events_timeline.observations`)
+	rows, _ := f.db.Query(f.b.Context(), `SELECT cluster_id, last_seen, seq FROM porthole_events_timeline.observations`)
 	var cluster string
 	var happened time.Time
 	var microseconds int64
 	counts = map[string]int{}
-	_, err = pgx.ForEachRow(rows, []any{&cluster, &happened, &microseconds}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&cluster, &happened, &microseconds}, func() error {
 		if counts[cluster]++; cluster != flooder {
 			delays = append(delays, sample{happened, time.UnixMicro(microseconds).Sub(happened)})
 		}
