@@ -145,5 +145,7 @@ func (t trial) watchIdle(b *testing.B, p *process, figures map[string]float64) {
 	}
 	figures["idle-MiB"] = after.residentMiB
 	figures["idle-cpu-%"] = 100 * (after.cpuSeconds - before.cpuSeconds) / t.idleFor.Seconds()
-	figures["idle-lists"] = float64(len(agentsList.FindAllString(audit[audited.Size():], -1)))
+	if figures["idle-lists"] = float64(len(agentsList.FindAllString(audit[audited.Size():], -1))); figures["idle-lists"] > 0 {
+		b.Error("the agent listed while it was idle")
+	}
 }
