@@ -18,6 +18,9 @@ const (
 	// seldomTended has a day analyzed only when it has doubled, and vacuumed only for its dead rows. It is dropped long
 	// before its rows need freezing, and each round would slow reads for seconds.
 	seldomTended = `autovacuum_analyze_scale_factor = 1, autovacuum_vacuum_insert_threshold = -1`
+	// oftenUpdated is for hours, whose counts change so often that they are analyzed every minute. No plan depends on their
+	// words, which would be four fifths of that. Room in each page lets a count change without a new entry in the indexes.
+	oftenUpdated = ` ALTER words SET STATISTICS 0, ALTER reasons SET STATISTICS 0, SET (fillfactor = 80)`
 )
 
 var partitioned = []string{"observations", "hours"}
@@ -40,6 +43,9 @@ func KeepDays(ctx context.Context, db *pgxpool.Pool, oldest, now time.Time) erro
 				if !days[day] {
 					batch.Queue(fmt.Sprintf(`CREATE TABLE %s PARTITION OF %s FOR VALUES FROM ('%s') TO ('%s') WITH (%s)`,
 						partition(table, day), table, day.Format(time.RFC3339), day.Add(window.Day).Format(time.RFC3339), seldomTended))
+					if table == "hours" {
+						batch.Queue(`ALTER TABLE ` + partition(table, day) + oftenUpdated)
+					}
 				}
 			}
 		}
