@@ -18,26 +18,29 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 // hours is a little over the number of hours of all namespaces, which a search may read.
 const page, hours = 20, 1000
 
-// The plan depends on how full the newest day's partition is.
+// The plan depends on how full the newest day's partition is, and on how many quiet clusters are beside the busy one.
 func TestAPageOfEventsReadsFewRows(t *testing.T) {
 	for _, timeOfDay := range []time.Duration{30 * time.Minute, 8 * time.Hour, 14 * time.Hour, 23 * time.Hour} {
-		t.Run(timeOfDay.String(), func(t *testing.T) {
-			wantFewRowsAt(t, time.Date(2026, time.March, 10, 0, 0, 0, 0, time.UTC).Add(timeOfDay))
-		})
+		for _, others := range []int{1, 5000} {
+			t.Run(fmt.Sprint(timeOfDay, " beside ", others), func(t *testing.T) {
+				wantFewRowsAt(t, time.Date(2026, time.March, 10, 0, 0, 0, 0, time.UTC).Add(timeOfDay), others)
+			})
+		}
 	}
 }
 
-func wantFewRowsAt(t *testing.T, now time.Time) {
+func wantFewRowsAt(t *testing.T, now time.Time, others int) {
 	plans, config := testbed.NewPlans(t, "eventstimeline"), testbed.New(t).Config.Current()
 	testbed.Check(t, store.KeepDays(t.Context(), plans.DB, now.Add(-2*window.Day), now))
 	plans.Fill(`
 		INSERT INTO observations (client_id, environment_id, cluster_id, namespace, workload_id, last_seen, first_seen, seq, superseded_at, event_key,
 			count, grew, derived, uid, object_uid, type, reason, reporter, object_group, object_kind, object_name, node, message)
-		SELECT 'acme', 'prod', 'c' || 1 + i % 2, 'n' || i % 25, 'w' || i % 75, at, at, i, 9223372036854775807, i,
+		SELECT 'acme', 'prod', CASE i % 2 WHEN 0 THEN 'c1' ELSE 'other' || i / 2 % ` + fmt.Sprint(others) + ` END, 'n' || i % 25, 'w' || i % 75, at, at, i, 9223372036854775807, i,
 			1, 1, false, int4send(i), '', 'Warning', '', '', '', '', '', '', CASE WHEN i = 25000 THEN 'a needle' ELSE 'hay' END
 		FROM generate_series(1, 30000) i, LATERAL (SELECT '` + now.Format(time.RFC3339) + `'::timestamptz - interval '1 hour' - i * interval '2 seconds' AS at) a;
 		INSERT INTO hours (client_id, environment_id, cluster_id, namespace, hour, normal, warning, last_seq)
-		SELECT client_id, environment_id, cluster_id, namespace, date_trunc('hour', last_seen, 'UTC'), 0, count(*), max(seq) FROM observations GROUP BY 1, 2, 3, 4, 5`)
+		SELECT client_id, environment_id, cluster_id, namespace, date_trunc('hour', last_seen, 'UTC'), 0, count(*), max(seq) FROM observations
+		WHERE cluster_id = 'c1' GROUP BY 1, 2, 3, 4, 5`)
 	testbed.Check(t, store.IndexWords(t.Context(), plans.DB, now, func(context.Context, time.Duration) {}))
 	whole, _ := config.Token(testbed.OnCall).Access.Scope(config.Cluster("c1"), tenancy.AssetsRead)
 	for name, c := range map[string]struct {
@@ -60,6 +63,11 @@ func wantFewRowsAt(t *testing.T, now time.Time) {
 			return err
 		})
 	}
+	plans.WantFewRows("a workload's histogram", 15000/75, func() error {
+		filter := event.Filter{Scope: whole, Window: window.Window{Since: now.Add(-window.Day), Until: now}, WorkloadID: "w1"}
+		_, err := store.Reader{DB: plans.DB}.Histogram(t.Context(), filter, time.Hour)
+		return err
+	})
 }
 
 // The planner takes a client and its cluster for independent, and so expects a fiftieth of the rows that there are.

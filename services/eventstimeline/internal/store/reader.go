@@ -58,8 +58,18 @@ func matching(f event.Filter) string {
 	if f.WorkloadID == "" {
 		return conditions
 	}
-	return conditions + ` AND workload_id = @workload AND workload_id <> ''
-		AND hashtextextended(cluster_id || '/' || workload_id, 0) = hashtextextended(@cluster || '/' || @workload, 0)`
+	return conditions + ` AND workload_id = @workload AND ` + hashesAlike
+}
+
+const hashesAlike = `workload_id <> '' AND hashtextextended(cluster_id || '/' || workload_id, 0) = hashtextextended(@cluster || '/' || @workload, 0)`
+
+// candidates returns the rows to apply a filter to. A workload's are found apart from the tenant's condition: the planner
+// has no statistics of the hash, and among a few hundred clusters would rather read all of the cluster's.
+func candidates(f event.Filter) string {
+	if f.WorkloadID == "" {
+		return `observations`
+	}
+	return `(SELECT * FROM observations WHERE ` + hashesAlike + ` AND last_seen BETWEEN @from AND @to ORDER BY last_seen DESC OFFSET 0) AS o`
 }
 
 func onPage(f event.Filter) string {
@@ -129,6 +139,6 @@ func listing(f event.Filter) string {
 		return `SELECT ` + columns + ` FROM unnest(@namespaces::text[]) AS home,
 			LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage(f) + newest + `) AS o` + newest
 	default:
-		return `SELECT ` + columns + ` FROM observations WHERE ` + database.InScope + onPage(f) + newest
+		return `SELECT ` + columns + ` FROM ` + candidates(f) + ` WHERE ` + database.InScope + onPage(f) + newest
 	}
 }
