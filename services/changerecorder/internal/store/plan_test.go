@@ -17,15 +17,23 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 const page = 20
 
 func TestAPageOfChangesOrWorkloadsReadsFewRows(t *testing.T) {
+	for _, others := range []string{"1", "5000"} {
+		t.Run("beside "+others, func(t *testing.T) {
+			wantFewRowsIn(t, `CASE i % 2 WHEN 0 THEN 'c1' ELSE 'other' || i / 2 % `+others+` END`)
+		})
+	}
+}
+
+func wantFewRowsIn(t *testing.T, clusterOfRow string) {
 	plans, config := testbed.NewPlans(t, "changerecorder"), testbed.New(t).Config.Current()
 	plans.Fill(`
 		INSERT INTO changes
-		SELECT 'acme', 'prod', 'c' || 1 + i % 2, 'n' || i % 5, gen_random_uuid(), CASE WHEN i % 3 > 0 THEN 'deployment.n' || i % 5 || '.w' || i % 53 ELSE '' END,
+		SELECT 'acme', 'prod', ` + clusterOfRow + `, 'n' || i % 5, gen_random_uuid(), CASE WHEN i % 3 > 0 THEN 'deployment.n' || i % 5 || '.w' || i % 53 ELSE '' END,
 			now() - i * interval '1 second', NULL, '', '', '{}'
 		FROM generate_series(1, 30000) i;
 		INSERT INTO related_changes SELECT client_id, environment_id, cluster_id, namespace, 'deployment.' || namespace || '.w' || abs(hashtext(id::text) % 53), time, id FROM changes WHERE workload_id = '';
 		INSERT INTO objects (client_id, environment_id, cluster_id, namespace, name, kind, workload_id, uid, created_at)
-		SELECT 'acme', 'prod', 'c' || 1 + i % 2, 'n' || i % 5, i, CASE WHEN i % 31 = 0 THEN 'Deployment' ELSE 'Secret' END, CASE WHEN i % 31 = 0 THEN 'w' ELSE '' END, '', now()
+		SELECT 'acme', 'prod', ` + clusterOfRow + `, 'n' || i % 5, i, CASE WHEN i % 31 = 0 THEN 'Deployment' ELSE 'Secret' END, CASE WHEN i % 31 = 0 THEN 'w' ELSE '' END, '', now()
 		FROM generate_series(1, 60000) i`)
 	whole, _ := config.Token(testbed.OnCall).Access.Scope(config.Cluster("c1"), tenancy.AssetsRead)
 	for name, c := range map[string]struct {
