@@ -5,10 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// collectEarly lets the heap grow by half between collections, where Go lets it double. Nearly all that a listing
-// allocates is garbage at once, so that takes a sixth off the agent's peak for a tenth more of the processor.
+// collectEarly lets the heap grow by 40% between collections, where Go lets it double. Nearly all that a listing
+// allocates is garbage at once, so that takes a sixth off the agent's peak for a quarter more of the processor.
 func collectEarly() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(40)
 	}
 }

@@ -99,13 +99,14 @@ func (p *Pairs) swap(of kube.Collection, mine *seat) (partner *seat, first bool)
 
 // serve lists for as long as a seat is taken. When one has stalled for too long, the other is sent on alone.
 func serve(ctx context.Context, list lister, of kube.Collection, seats []*seat) {
-	patience := partnerPatience
+	patience, stalled := partnerPatience, time.NewTimer(partnerPatience)
+	defer stalled.Stop()
 	version, err := list(ctx, of, func(object metav1.Object) error {
 		for i, s := range seats {
 			began := time.Now()
-			if len(seats) == 1 {
+			if stalled.Reset(patience); len(seats) == 1 {
 				s.offer(object, nil)
-			} else if !s.offer(object, time.After(patience)) {
+			} else if !s.offer(object, stalled.C) {
 				seats[1-i].end("", errAlone)
 				seats = []*seat{s}
 				s.offer(object, nil)

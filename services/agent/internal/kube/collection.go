@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -54,7 +55,7 @@ type Page struct {
 // Page reads at most limit objects, or a default number for 0, from where an earlier page ended.
 func (c *Client) Page(ctx context.Context, of Collection, from string, limit int) (Page, error) {
 	var objects []metav1.Object
-	list, err := c.visitPage(ctx, of, from, cmp.Or(limit, heldPageSize), func(object metav1.Object) error {
+	list, err := c.visitPage(ctx, of, from, cmp.Or(limit, heldPageSize), new(bytes.Buffer), func(object metav1.Object) error {
 		objects = append(objects, object)
 		return nil
 	})
@@ -64,8 +65,9 @@ func (c *Client) Page(ctx context.Context, of Collection, from string, limit int
 	return Page{Objects: objects, Next: list.GetContinue(), Version: list.GetResourceVersion()}, nil
 }
 
-// visitPage has the whole answer before the first visit, so that a slow visitor does not hold the apiserver.
-func (c *Client) visitPage(ctx context.Context, of Collection, from string, limit int, visit func(metav1.Object) error) (metav1.ListInterface, error) {
+// visitPage reads the whole answer into body before the first visit, so that a slow visitor does not hold the apiserver.
+// No object refers to body, so the pages of a listing can share one.
+func (c *Client) visitPage(ctx context.Context, of Collection, from string, limit int, body *bytes.Buffer, visit func(metav1.Object) error) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	options := metav1.ListOptions{FieldSelector: of.FieldSelector, LabelSelector: of.LabelSelector, Limit: int64(limit), Continue: from}
@@ -80,12 +82,16 @@ func (c *Client) visitPage(ctx context.Context, of Collection, from string, limi
 	if of.Typed {
 		client, decode = c.typed, visitTyped
 	}
-	result := listing(client, of, options).Do(ctx)
-	body, err := result.Raw()
+	answer, err := listing(client, of, options).Stream(ctx)
 	if err != nil {
-		return nil, result.Error()
+		return nil, err
 	}
-	return decode(body, of, visit)
+	defer answer.Close()
+	body.Reset()
+	if _, err := body.ReadFrom(answer); err != nil {
+		return nil, err
+	}
+	return decode(body.Bytes(), of, visit)
 }
 
 func listing(client *rest.RESTClient, of Collection, options metav1.ListOptions) *rest.Request {
@@ -131,9 +137,9 @@ func (c *Client) PageOfOne(ctx context.Context, of Collection, name string) (Pag
 
 // List visits every object, holding one page at a time, and returns the version that it saw.
 func (c *Client) List(ctx context.Context, of Collection, visit func(metav1.Object) error) (string, error) {
-	first := cmp.Or(of.PageSize, pageSize)
+	first, body := cmp.Or(of.PageSize, pageSize), new(bytes.Buffer)
 	for next, limit, read := "", first, 0; ; {
-		list, err := c.visitPage(ctx, of, next, limit, visit)
+		list, err := c.visitPage(ctx, of, next, limit, body, visit)
 		if err != nil {
 			return "", err
 		}

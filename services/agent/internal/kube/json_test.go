@@ -108,10 +108,12 @@ func FuzzAListedObjectIsWhatAWatchWouldGive(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var got []map[string]any
-		_, err := visitJSON([]byte(`{"items": [`+text+`]}`), Collection{Kind: kinds.Deployment}, func(object metav1.Object) error {
+		body := []byte(`{"items": [` + text + `]}`)
+		_, err := visitJSON(body, Collection{Kind: kinds.Deployment}, func(object metav1.Object) error {
 			got = append(got, FieldsOf(object))
 			return nil
 		})
+		clear(body) // As a listing's next page does.
 		var want map[string]any
 		if json.Unmarshal([]byte(text), &want) != nil || want == nil || strings.Count(text, "[")+strings.Count(text, "{") > 9000 {
 			return // The list around it may be another, or too deep.

@@ -14,11 +14,12 @@ import (
 	"github.com/porthole-dev/porthole/pkg/kinds"
 )
 
-var twoPods = &corev1.PodList{
+var somePods = &corev1.PodList{
 	TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"},
 	ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "next", RemainingItemCount: new(int64(3))},
 	Items: []corev1.Pod{
 		{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{RestartCount: 2}}}},
+		{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{}}`)}}}}},
 		{Spec: corev1.PodSpec{NodeName: "node-1"}},
 	},
 }
@@ -31,8 +32,10 @@ func asProtobuf(t testing.TB, object runtime.Object) []byte {
 	return body
 }
 
+// readPods overwrites what it has read, as a listing's next page does.
 func readPods(body []byte) (*corev1.PodList, error) {
-	pods := &corev1.PodList{TypeMeta: twoPods.TypeMeta}
+	pods, body := &corev1.PodList{TypeMeta: somePods.TypeMeta}, slices.Clone(body)
+	defer clear(body)
 	list, err := visitTyped(body, Collection{Kind: kinds.Pod}, func(object metav1.Object) error {
 		pod := object.(*corev1.Pod)
 		pod.TypeMeta = metav1.TypeMeta{}
@@ -46,18 +49,18 @@ func readPods(body []byte) (*corev1.PodList, error) {
 }
 
 func TestATypedListIsTheSameInProtobufAndJSON(t *testing.T) {
-	text, _ := json.Marshal(twoPods)
-	for _, body := range [][]byte{asProtobuf(t, twoPods), text} {
-		if got, err := readPods(body); err != nil || !equality.Semantic.DeepEqual(got, twoPods) {
+	text, _ := json.Marshal(somePods)
+	for _, body := range [][]byte{asProtobuf(t, somePods), text} {
+		if got, err := readPods(body); err != nil || !equality.Semantic.DeepEqual(got, somePods) {
 			t.Errorf("%q gives %v and %v", body, got, err)
 		}
 	}
 }
 
 func TestOnlyAWholeListOfItsKindIsATypedListing(t *testing.T) {
-	whole := asProtobuf(t, twoPods)
+	whole := asProtobuf(t, somePods)
 	for end := range len(whole) { // The envelope ends with fields that say nothing.
-		if got, err := readPods(whole[:end]); err == nil && !equality.Semantic.DeepEqual(got, twoPods) {
+		if got, err := readPods(whole[:end]); err == nil && !equality.Semantic.DeepEqual(got, somePods) {
 			t.Errorf("%d bytes of %d pass for %v", end, len(whole), got)
 		}
 	}
@@ -67,14 +70,14 @@ func TestOnlyAWholeListOfItsKindIsATypedListing(t *testing.T) {
 }
 
 func FuzzATypedListThatPassesIsWhatClientGoWouldGive(f *testing.F) {
-	content, _ := twoPods.Marshal()
+	content, _ := somePods.Marshal()
 	f.Add(content)
 	f.Add(slices.Concat(content, []byte{0x18, 1}))
 	f.Add(slices.Concat(content, []byte{0x10, 1}))
 	f.Add(content[:len(content)-1])
 	f.Fuzz(func(t *testing.T, content []byte) {
 		got, err := readPods(asProtobuf(t, &runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: "v1", Kind: "PodList"}, Raw: content}))
-		want := &corev1.PodList{TypeMeta: twoPods.TypeMeta}
+		want := &corev1.PodList{TypeMeta: somePods.TypeMeta}
 		if err == nil && (want.Unmarshal(content) != nil || !equality.Semantic.DeepEqual(got, want)) {
 			t.Errorf("got %v, want %v", got, want)
 		}
