@@ -59,7 +59,7 @@ func TestATypedListIsTheSameInProtobufAndJSON(t *testing.T) {
 
 func TestOnlyAWholeListOfItsKindIsATypedListing(t *testing.T) {
 	whole := asProtobuf(t, somePods)
-	for end := range len(whole) { // The envelope ends with fields that say nothing.
+	for end := range whole { // The envelope ends with fields that say nothing.
 		if got, err := readPods(whole[:end]); err == nil && !equality.Semantic.DeepEqual(got, somePods) {
 			t.Errorf("%d bytes of %d pass for %v", end, len(whole), got)
 		}
