@@ -46,6 +46,9 @@ func (p *Plans) Fill(sql string) {
 	Check(p.t, err)
 }
 
+// Ran returns the plans that WantFewRows last looked at.
+func (p *Plans) Ran() string { return strings.Join(p.ran, "\n") }
+
 var rowsRead = regexp.MustCompile(`(?:actual rows=|Removed by [\w ]+: )(\d+)`)
 
 // WantFewRows fails if a step in the plan of any query that read makes has over so many rows, or if none has any.
@@ -53,7 +56,7 @@ func (p *Plans) WantFewRows(name string, allowed int, read func() error) {
 	p.t.Helper()
 	p.ran = nil
 	Check(p.t, read())
-	plan, most := strings.Join(p.ran, "\n"), 0
+	plan, most := p.Ran(), 0
 	for _, match := range rowsRead.FindAllStringSubmatch(plan, -1) {
 		n, _ := strconv.Atoi(match[1])
 		most = max(most, n)

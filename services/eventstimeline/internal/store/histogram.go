@@ -72,7 +72,7 @@ func countingRows(f event.Filter) string {
 	if f.Type = ""; f.WorkloadID == "" && patterns(f) != nil {
 		return countingRowsOf(f, hoursWithWords)
 	}
-	return counted + candidates(f) + ` WHERE ` + database.InScope + matching(f) + ` GROUP BY 1`
+	return counted + candidates(f, "") + ` WHERE ` + database.InScope + matching(f) + ` GROUP BY 1`
 }
 
 func countingRowsOf(f event.Filter, hours string) string {

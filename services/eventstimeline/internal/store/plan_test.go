@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -68,6 +69,9 @@ func wantFewRowsAt(t *testing.T, now time.Time, others int) {
 		_, err := store.Reader{DB: plans.DB}.Histogram(t.Context(), filter, time.Hour)
 		return err
 	})
+	if plan := plans.Ran(); regexp.MustCompile(`Sort Key: \S*last_seen|Scan Backward`).MatchString(plan) {
+		t.Errorf("a workload's histogram puts its rows in order:\n%s", plan)
+	}
 }
 
 // The planner takes a client and its cluster for independent, and so expects a fiftieth of the rows that there are.

@@ -65,11 +65,12 @@ const hashesAlike = `workload_id <> '' AND hashtextextended(cluster_id || '/' ||
 
 // candidates returns the rows to apply a filter to. A workload's are found apart from the tenant's condition: the planner
 // has no statistics of the hash, and among a few hundred clusters would rather read all of the cluster's.
-func candidates(f event.Filter) string {
+// Ask for an order only where it is needed: expecting too many rows, the planner starts parallel workers to sort them.
+func candidates(f event.Filter, order string) string {
 	if f.WorkloadID == "" {
 		return `observations`
 	}
-	return `(SELECT * FROM observations WHERE ` + hashesAlike + ` AND last_seen BETWEEN @from AND @to ORDER BY last_seen DESC OFFSET 0) AS o`
+	return `(SELECT * FROM observations WHERE ` + hashesAlike + ` AND last_seen BETWEEN @from AND @to` + order + ` OFFSET 0) AS o`
 }
 
 func onPage(f event.Filter) string {
@@ -139,6 +140,6 @@ func listing(f event.Filter) string {
 		return `SELECT ` + columns + ` FROM unnest(@namespaces::text[]) AS home,
 			LATERAL (SELECT * FROM observations WHERE ` + inHome + onPage(f) + newest + `) AS o` + newest
 	default:
-		return `SELECT ` + columns + ` FROM ` + candidates(f) + ` WHERE ` + database.InScope + onPage(f) + newest
+		return `SELECT ` + columns + ` FROM ` + candidates(f, ` ORDER BY last_seen DESC`) + ` WHERE ` + database.InScope + onPage(f) + newest
 	}
 }
