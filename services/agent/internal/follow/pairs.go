@@ -104,7 +104,8 @@ func serve(ctx context.Context, list lister, of kube.Collection, seats []*seat) 
 	version, err := list(ctx, of, func(object metav1.Object) error {
 		for i, s := range seats {
 			began := time.Now()
-			if stalled.Reset(patience); len(seats) == 1 {
+			stalled.Reset(patience)
+			if len(seats) == 1 {
 				s.offer(object, nil)
 			} else if !s.offer(object, stalled.C) {
 				seats[1-i].end("", errAlone)
