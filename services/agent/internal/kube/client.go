@@ -16,9 +16,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/pkg/version"
@@ -77,12 +79,23 @@ func (r readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // Logs opens a pod's log.
-func (c *Client) Logs(ctx context.Context, namespace, pod string, options url.Values) (io.ReadCloser, error) {
+func (c *Client) Logs(ctx context.Context, namespace, pod string, options url.Values) (log io.ReadCloser, err error) {
 	request := c.raw.Get().AbsPath("/api/v1").Namespace(namespace).Resource("pods").Name(pod).SubResource("log").SetHeader("Accept", "*/*")
 	for name := range options {
 		request.Param(name, options.Get(name))
 	}
-	return request.Stream(ctx)
+	err = againIfCut(func() error {
+		log, err = request.Stream(ctx)
+		return err
+	})
+	return log, err
+}
+
+// againIfCut repeats a request whose connection was cut, as client-go does for all but those that it streams.
+func againIfCut(request func() error) error {
+	return retry.OnError(retry.DefaultBackoff, func(err error) bool {
+		return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+	}, request)
 }
 
 // Serves reports whether the cluster has a kind. A list cannot tell, since it is refused before it is found absent.

@@ -82,13 +82,17 @@ func (c *Client) visitPage(ctx context.Context, of Collection, from string, limi
 	if of.Typed {
 		client, decode = c.typed, visitTyped
 	}
-	answer, err := listing(client, of, options).Stream(ctx)
+	err := againIfCut(func() error {
+		answer, err := listing(client, of, options).Stream(ctx)
+		if err != nil {
+			return err
+		}
+		defer answer.Close()
+		body.Reset()
+		_, err = body.ReadFrom(answer)
+		return err
+	})
 	if err != nil {
-		return nil, err
-	}
-	defer answer.Close()
-	body.Reset()
-	if _, err := body.ReadFrom(answer); err != nil {
 		return nil, err
 	}
 	return decode(body.Bytes(), of, visit)
