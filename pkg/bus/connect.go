@@ -2,7 +2,6 @@ package bus
 
 import (
 	"bytes"
-	"context"
 	"crypto/ed25519"
 	"crypto/tls"
 	"crypto/x509"
@@ -26,17 +25,9 @@ type Conn struct {
 	*nats.Conn
 	// Connected receives after each time that the connection was made.
 	Connected <-chan struct{}
-	// link is the present stretch between two losses of the broker.
-	link atomic.Pointer[link]
+	// line is cut at each loss of the broker.
+	line Line
 }
-
-type link struct {
-	context.Context
-	cut context.CancelFunc
-}
-
-// ErrCut is the error of a request whose answer can no longer come, since the connection was lost meanwhile.
-var ErrCut = errors.New("the connection to the broker was lost")
 
 // Option changes how the broker is reached.
 type Option = nats.Option
@@ -65,7 +56,6 @@ func WithProxy(proxy func(*http.Request) (*url.URL, error)) Option {
 func Connect(url string, key *keys.Key, inbox string, log *slog.Logger, options ...Option) (*Conn, error) {
 	connected := make(chan struct{}, 1)
 	c := &Conn{Connected: connected}
-	c.relink()
 	var complaint atomic.Value
 	onConnect := func(*nats.Conn) {
 		complaint.Store("")
@@ -96,7 +86,7 @@ func Connect(url string, key *keys.Key, inbox string, log *slog.Logger, options 
 		nats.ConnectHandler(onConnect),
 		nats.ReconnectHandler(onConnect),
 		nats.DisconnectErrHandler(func(conn *nats.Conn, err error) {
-			c.relink()
+			c.line.Cut()
 			onError(conn, err)
 		}),
 		nats.ReconnectErrHandler(onError),
@@ -112,13 +102,6 @@ func Connect(url string, key *keys.Key, inbox string, log *slog.Logger, options 
 // fleet does not come back all at once.
 func reconnectDelay(attempts int) time.Duration {
 	return rand.N(min(time.Duration(attempts+1)*25*time.Millisecond, time.Second))
-}
-
-func (c *Conn) relink() {
-	ctx, cut := context.WithCancel(context.Background())
-	if former := c.link.Swap(&link{ctx, cut}); former != nil {
-		former.cut()
-	}
 }
 
 // signNonce keeps a broker from having a token signed: the same key signs tokens, whose signed part

@@ -19,9 +19,8 @@ func (c *Conn) Ask(ctx context.Context, subject string, request, reply proto.Mes
 		return err
 	}
 	otel.GetTextMapPropagator().Inject(ctx, propagation.HeaderCarrier(message.Header))
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(c.link.Load(), func() { cancel(ErrCut) })()
+	ctx, release := c.line.Hold(ctx)
+	defer release()
 	answer, err := c.RequestMsgWithContext(ctx, message)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)

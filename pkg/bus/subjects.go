@@ -9,7 +9,7 @@ import (
 // Every stands for every cluster in a subject.
 const Every = "*"
 
-// RollCall asks every agent for a heartbeat now. A replica sends it when it connects.
+// RollCall asks every agent for a heartbeat now. A replica sends it when it connects, with its service's name.
 const RollCall = "porthole.roll-call"
 
 const (

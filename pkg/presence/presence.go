@@ -40,6 +40,8 @@ type Run struct {
 	Confirmed map[string]time.Time `json:"confirmed"`
 	// Outboxes holds, by stream, what waited at the last heartbeat. It is not saved.
 	Outboxes map[string]Outbox `json:"-"`
+	// Reconnects is how often it has connected anew. It is not saved.
+	Reconnects uint64 `json:"-"`
 }
 
 // Outbox is what an agent has seen and the service has not yet committed.
@@ -103,6 +105,7 @@ type Roster struct {
 	mu      sync.RWMutex
 	entries map[key]entry
 	loaded  atomic.Bool
+	lines   sync.Map // key to *bus.Line
 }
 
 // Agent returns the run that speaks for a cluster: the newest that is online, or else the last heard.
@@ -126,6 +129,12 @@ func (r *Roster) Run(cluster *tenancy.Cluster, id string) Run {
 	return Run{}
 }
 
+// Line returns the line to a cluster's agent. It is cut when an agent is heard over a new connection.
+func (r *Roster) Line(cluster *tenancy.Cluster) *bus.Line {
+	line, _ := r.lines.LoadOrStore(keyOf(cluster), new(bus.Line))
+	return line.(*bus.Line)
+}
+
 func (r *Roster) runs(cluster *tenancy.Cluster) []Run {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -137,7 +146,7 @@ func (r *Roster) Hear(cluster *tenancy.Cluster, beat *agentv1.Heartbeat, now tim
 	before := r.Run(cluster, beat.GetRun().GetId())
 	run := Run{
 		ID: beat.GetRun().GetId(), StartedAt: beat.GetRun().GetStartedAt().AsTime(), LastSeenAt: now,
-		Version: beat.GetVersion(), Capabilities: beat.GetCapabilities(),
+		Version: beat.GetVersion(), Capabilities: beat.GetCapabilities(), Reconnects: beat.GetReconnects(),
 		Synced: len(beat.GetStreams()) > 0, Stopped: beat.GetStopping(), Confirmed: map[string]time.Time{}, Outboxes: map[string]Outbox{},
 	}
 	maps.Copy(run.Confirmed, before.Confirmed)
@@ -154,6 +163,9 @@ func (r *Roster) Hear(cluster *tenancy.Cluster, beat *agentv1.Heartbeat, now tim
 	saveBy := now.Add(saveRoutineWithin)
 	if run.ID != before.ID || run.Synced != before.Synced || run.Stopped != before.Stopped {
 		saveBy = now
+	}
+	if run.ID != before.ID || run.Reconnects != before.Reconnects {
+		r.Line(cluster).Cut()
 	}
 
 	r.mu.Lock()

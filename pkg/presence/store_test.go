@@ -129,7 +129,10 @@ func TestANewReplicaKnowsWhatTheLastHeardAndCallsTheRoll(t *testing.T) {
 		t.Errorf("%+v: %s", want, diff)
 	}
 	testbed.Eventually(t, func() error {
-		_, err := calls.NextMsg(0)
+		call, err := calls.NextMsg(0)
+		if err == nil && string(call.Data) != idle.Name {
+			t.Errorf("the roll call names %q, want %q", call.Data, idle.Name)
+		}
 		return err
 	})
 }

@@ -93,14 +93,15 @@ func (h *Host) followAgents() error {
 	return nil
 }
 
-// callRoll spares a replica that has just connected from taking agents for offline until their next heartbeat.
+// callRoll spares a replica that has just connected from taking agents for offline until their next heartbeat, and the
+// agents from waiting for receipts that it can no longer send.
 func (h *Host) callRoll(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-h.Bus.Connected:
-			if err := h.Bus.Publish(bus.RollCall, nil); err != nil {
+			if err := h.Bus.Publish(bus.RollCall, []byte(h.Name)); err != nil {
 				h.Log.Debug("the roll call was not sent", "error", err)
 			}
 		}

@@ -90,15 +90,9 @@ func Start(ctx context.Context, options Options) (*Agent, error) {
 	if a.conn, err = bus.Connect(options.NATSURL, options.Key, bus.AgentInbox(a.cluster), a.log, options.Bus...); err != nil {
 		return nil, err
 	}
-	reads, err := a.listen()
-	if err != nil {
-		a.conn.Close()
-		return nil, err
-	}
 	// client-go logs each error that it also returns.
 	ctx = logr.NewContext(ctx, logr.Discard())
 
-	var working sync.WaitGroup
 	cluster := follow.Cluster{Client: client, Claim: claim, Pairs: new(follow.Pairs), Log: a.log}
 	if options.NoArgoWatch {
 		cluster.Unwatched = kinds.Set{kinds.Application}
@@ -109,11 +103,19 @@ func Start(ctx context.Context, options Options) (*Agent, error) {
 		bus.Events:    events.Producer(cluster),
 		bus.GitOps:    gitops.Producer(cluster, options.inClusterNames(a.log), listed),
 	} {
-		sender := &uplink.Sender{
+		a.senders[stream] = &uplink.Sender{
 			Conn: a.conn, Cluster: a.cluster, Stream: stream, Run: a.run, Claim: claim,
 			Produce: producer, OutboxBytes: options.OutboxBytes, Idle: bus.OfflineAfter, Synced: a.announce, Log: a.log,
 		}
-		a.senders[stream] = sender
+	}
+	reads, err := a.listen()
+	if err != nil {
+		a.conn.Close()
+		return nil, err
+	}
+
+	var working sync.WaitGroup
+	for _, sender := range a.senders {
 		working.Go(func() { sender.Deliver(ctx) })
 	}
 	working.Go(func() {

@@ -13,10 +13,19 @@ import (
 
 // listen answers roll calls, and returns the subscription to live reads. Of two agents, one gets each read.
 func (a *Agent) listen() (*nats.Subscription, error) {
-	if _, err := a.conn.Subscribe(bus.RollCall, func(*nats.Msg) { a.announce() }); err != nil {
+	if _, err := a.conn.Subscribe(bus.RollCall, a.answerRollCall); err != nil {
 		return nil, err
 	}
 	return a.conn.QueueSubscribeSync(bus.Reads(a.cluster), "agents")
+}
+
+func (a *Agent) answerRollCall(call *nats.Msg) {
+	a.announce()
+	for stream, sender := range a.senders {
+		if stream.Service == string(call.Data) {
+			sender.Line.Cut()
+		}
+	}
 }
 
 func (a *Agent) announce() {
@@ -48,7 +57,7 @@ func (a *Agent) sayGoodbye() {
 }
 
 func (a *Agent) beat(stopping bool) {
-	beat := &agentv1.Heartbeat{Run: a.run, Version: version.Current, Stopping: stopping}
+	beat := &agentv1.Heartbeat{Run: a.run, Version: version.Current, Stopping: stopping, Reconnects: a.conn.Stats().Reconnects}
 	for _, read := range bus.LiveReads {
 		beat.Capabilities = append(beat.Capabilities, read.Name)
 	}

@@ -1,17 +1,13 @@
 package agent_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"path"
 	"sync"
 	"testing"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/porthole-dev/porthole/internal/testbed"
-	"github.com/porthole-dev/porthole/services/agent"
 	"github.com/porthole-dev/porthole/services/changerecorder"
 	"github.com/porthole-dev/porthole/services/drift"
 	"github.com/porthole-dev/porthole/services/eventstimeline"
@@ -38,13 +34,7 @@ func TestWhatTwoStreamsFollowIsListedOnce(t *testing.T) {
 	bed.Start(changerecorder.New())
 	bed.Start(eventstimeline.New(new(eventstimeline.Settings)))
 	bed.Start(drift.New())
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	running, err := agent.Start(ctx, agent.Options{
-		Cluster: "c1", Key: bed.Key("c1"), NATSURL: bed.Broker.URL(), Kube: &rest.Config{Host: saturate(t).serve(t), Transport: asked},
-		OutboxBytes: agent.DefaultOutboxBytes, Log: bed.Log,
-	})
-	testbed.Check(t, err)
+	running, stop := run(t, bed, asked)
 	testbed.Eventually(t, func() error {
 		if !running.Progress().Synced {
 			return errors.New("the agent has not synced")
@@ -52,7 +42,6 @@ func TestWhatTwoStreamsFollowIsListedOnce(t *testing.T) {
 		return nil
 	})
 	stop()
-	running.Wait()
 	for _, resource := range []string{"deployments", "statefulsets", "daemonsets", "cronjobs", "rollouts", "pods"} {
 		if asked.lists[resource] != 1 {
 			t.Errorf("%s were listed %d times", resource, asked.lists[resource])

@@ -25,8 +25,6 @@ import (
 	"github.com/porthole-dev/porthole/services/liveread"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 // managersShow is what no manifest has, and the read of managers exists to tell.
 const managersShow = `
 shown  ObjectMeta.managedFields[].manager

@@ -18,6 +18,7 @@ import (
 	"github.com/porthole-dev/porthole/pkg/bus"
 	"github.com/porthole-dev/porthole/pkg/excerpt"
 	"github.com/porthole-dev/porthole/pkg/failure"
+	"github.com/porthole-dev/porthole/pkg/pause"
 	"github.com/porthole-dev/porthole/pkg/presence"
 	"github.com/porthole-dev/porthole/pkg/telemetry"
 	"github.com/porthole-dev/porthole/pkg/tenancy"
@@ -25,8 +26,12 @@ import (
 	"github.com/porthole-dev/porthole/services/liveread/internal/store"
 )
 
-// reconnectWithin is how long a read waits for a connection to the broker, its own or the agent's, to come back.
-const reconnectWithin = time.Second
+const (
+	// reconnectWithin is how long a read waits for a connection to the broker, its own or the agent's, to come back.
+	// It allows for one lost packet in a handshake with a distant cluster.
+	reconnectWithin = 3 * time.Second
+	askAgainAfter   = 50 * time.Millisecond
+)
 
 // agentCodes are the failures that an agent may report. It cannot, say, make a browser sign out.
 var agentCodes = []failure.Code{failure.InvalidArgument, failure.NotFound, failure.TooLarge, failure.LogsUnavailable, failure.AgentTimeout}
@@ -69,10 +74,14 @@ func operation(request proto.Message) string {
 }
 
 func (a agents) ask(ctx context.Context, cluster *tenancy.Cluster, needs bus.Capability, request *agentv1.ReadRequest) (*agentv1.ReadReply, error) {
+	// Longer than the agent's own limit, so that its more exact error arrives first.
+	ctx, cancel := context.WithTimeout(ctx, bus.ReadTimeout+2*time.Second)
+	defer cancel()
 	// A broker that restarts sends its clients to another, and a read changes nothing, so it is asked again meanwhile.
-	for giveUp := time.Now().Add(reconnectWithin); ; time.Sleep(reconnectWithin / 20) {
+	// Only the pauses count, since a read may have waited long for its answer before the connection went.
+	for paused := time.Duration(0); ; paused += askAgainAfter {
 		reply, passing, err := a.askOnce(ctx, cluster, needs, request)
-		if !passing || ctx.Err() != nil || time.Now().After(giveUp) {
+		if !passing || paused >= reconnectWithin || !pause.For(ctx, askAgainAfter) {
 			return reply, err
 		}
 	}
@@ -91,12 +100,11 @@ func (a agents) askOnce(ctx context.Context, cluster *tenancy.Cluster, needs bus
 	}
 	ctx, span := telemetry.Tracer().Start(ctx, "ask agent for "+needs.Name, trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
-	// Longer than the agent's own limit, so that its more exact error arrives first.
-	ctx, cancel := context.WithTimeout(ctx, bus.ReadTimeout+2*time.Second)
-	defer cancel()
+	held, release := a.roster.Line(cluster).Hold(ctx)
+	defer release()
 
 	reply := new(agentv1.ReadReply)
-	switch err := a.conn.Ask(ctx, bus.Reads(cluster.ID), request, reply); {
+	switch err := a.conn.Ask(held, bus.Reads(cluster.ID), request, reply); {
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, true, agent.OfflineError()
 	case ctx.Err() != nil:

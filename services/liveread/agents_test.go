@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -47,6 +48,33 @@ func TestAReadSaysWhyNoAgentCanBeAsked(t *testing.T) {
 	f.replica.Host.Bus.Close()
 	_, err = f.manifest(testbed.Globex, "deploy", "shop", "api")
 	want(t, testbed.WantFailure(t, err, failure.Unavailable).Details["service"], "broker")
+}
+
+func TestAReadIsAskedAgainWhenEitherEndReconnectsHoweverLongItHasWaited(t *testing.T) {
+	t.Parallel()
+	for name, happen := range map[string]func(*fixture){
+		"live-read reconnects": func(f *fixture) { testbed.Check(f.t, f.replica.Host.Bus.ForceReconnect()) },
+		"the agent reconnects": func(f *fixture) { f.agent.Beat(f.replica, func(beat *agentv1.Heartbeat) { beat.Reconnects = 1 }) },
+		"a new agent starts":   func(f *fixture) { f.bed.Agent("c1").Beat(f.replica) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, testbed.New(t))
+			unanswered, err := f.agent.SubscribeSync(bus.Reads("c1"))
+			testbed.Check(t, err)
+			f.agent.Beat(f.replica)
+			outcome := make(chan error, 1)
+			go func() { outcome <- f.readAPI() }()
+			_, err = unanswered.NextMsg(time.Minute)
+			testbed.Check(t, errors.Join(err, unanswered.Unsubscribe()))
+			f.answer(manifest("kind: Deployment"))
+			time.Sleep(3500 * time.Millisecond) // Longer than a read waits for a connection to come back.
+			want(t, f.requests(), nil)          // The heartbeat of the same connection repeated nothing.
+
+			happen(f)
+			testbed.Check(t, <-outcome)
+		})
+	}
 }
 
 func TestAnAgentsFailureIsLimitedInCodeAndText(t *testing.T) {

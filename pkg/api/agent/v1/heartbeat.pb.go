@@ -32,7 +32,9 @@ type Heartbeat struct {
 	Capabilities []string       `protobuf:"bytes,3,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
 	Streams      []*StreamState `protobuf:"bytes,4,rep,name=streams,proto3" json:"streams,omitempty"`
 	// True in the last heartbeat of a run that ends cleanly.
-	Stopping      bool `protobuf:"varint,5,opt,name=stopping,proto3" json:"stopping,omitempty"`
+	Stopping bool `protobuf:"varint,5,opt,name=stopping,proto3" json:"stopping,omitempty"`
+	// How often this run has connected to the broker anew. It cannot answer a read that it was sent before the last time.
+	Reconnects    uint64 `protobuf:"varint,6,opt,name=reconnects,proto3" json:"reconnects,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,6 +102,13 @@ func (x *Heartbeat) GetStopping() bool {
 		return x.Stopping
 	}
 	return false
+}
+
+func (x *Heartbeat) GetReconnects() uint64 {
+	if x != nil {
+		return x.Reconnects
+	}
+	return 0
 }
 
 // Run is one life of an agent process.
@@ -230,13 +239,16 @@ var File_porthole_agent_v1_heartbeat_proto protoreflect.FileDescriptor
 
 const file_porthole_agent_v1_heartbeat_proto_rawDesc = "" +
 	"\n" +
-	"!porthole/agent/v1/heartbeat.proto\x12\x11porthole.agent.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9\x01\n" +
+	"!porthole/agent/v1/heartbeat.proto\x12\x11porthole.agent.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe9\x01\n" +
 	"\tHeartbeat\x12(\n" +
 	"\x03run\x18\x01 \x01(\v2\x16.porthole.agent.v1.RunR\x03run\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\"\n" +
 	"\fcapabilities\x18\x03 \x03(\tR\fcapabilities\x128\n" +
 	"\astreams\x18\x04 \x03(\v2\x1e.porthole.agent.v1.StreamStateR\astreams\x12\x1a\n" +
-	"\bstopping\x18\x05 \x01(\bR\bstopping\"P\n" +
+	"\bstopping\x18\x05 \x01(\bR\bstopping\x12\x1e\n" +
+	"\n" +
+	"reconnects\x18\x06 \x01(\x04R\n" +
+	"reconnects\"P\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
 	"\n" +

@@ -50,6 +50,8 @@ type Sender struct {
 	// Synced is called when the first listings are committed.
 	Synced func()
 	Log    *slog.Logger
+	// Line is cut when a replica of the service connects, since it may have lost the batch with its last connection.
+	Line bus.Line
 
 	sequence uint64
 	outbox   atomic.Pointer[Outbox]
@@ -136,11 +138,7 @@ func (s *Sender) send(ctx context.Context, batch *agentv1.Batch) bool {
 	defer span.End()
 	warnAt := time.Now().Add(bus.OfflineAfter)
 	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
-		receipt := new(agentv1.Receipt)
-		waiting, cancel := context.WithTimeout(ctx, receiptTimeout)
-		err := s.Conn.Ask(waiting, s.Stream.Subject(s.Cluster), batch, receipt)
-		cancel()
-		switch outcome := receipt.GetOutcome(); {
+		switch outcome, err := s.offer(ctx, batch); {
 		case outcome == agentv1.Outcome_OUTCOME_COMMITTED:
 			return true
 		case outcome == agentv1.Outcome_OUTCOME_RELIST, outcome == agentv1.Outcome_OUTCOME_HELD, errors.Is(err, nats.ErrMaxPayload), !pause.For(ctx, retry):
@@ -150,6 +148,16 @@ func (s *Sender) send(ctx context.Context, batch *agentv1.Batch) bool {
 			warnAt = time.Now().Add(time.Hour)
 		}
 	}
+}
+
+func (s *Sender) offer(ctx context.Context, batch *agentv1.Batch) (agentv1.Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, receiptTimeout)
+	defer cancel()
+	ctx, release := s.Line.Hold(ctx)
+	defer release()
+	receipt := new(agentv1.Receipt)
+	err := s.Conn.Ask(ctx, s.Stream.Subject(s.Cluster), batch, receipt)
+	return receipt.GetOutcome(), err
 }
 
 func (s *Sender) count(items []*agentv1.Item) {
