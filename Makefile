@@ -55,7 +55,7 @@ e2e: install-postgres install-cluster install-victorialogs install-alertmanager 
 	go test -count=1 -timeout 30m ./tools/e2e
 
 e2e-install: install-postgres install-cluster ## Install and upgrade the charts of dist/ on $PORTHOLE_E2E_KUBECONFIG, whose nodes have its images
-	go test -count=1 -timeout 30m -v -tags install -run '^TestTheChartsInstall' ./tools/e2e
+	go test -count=1 -timeout 30m -v -artifacts -outputdir "$(CURDIR)/.tools" -tags install -run '^TestTheChartsInstall' ./tools/e2e
 
 chaos: install-postgres install-cluster ## Cause FAULTS faults (200) in the order of SEED, and compare the records with what was written
 	go test -count=1 -timeout 2h -v -tags chaos -run '^TestChaos' ./tools/e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),1)

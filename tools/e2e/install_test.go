@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -20,7 +21,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/porthole-dev/porthole/internal/testbed"
-	changerecorderv1 "github.com/porthole-dev/porthole/pkg/api/changerecorder/v1"
 	driftv1 "github.com/porthole-dev/porthole/pkg/api/drift/v1"
 	livereadv1 "github.com/porthole-dev/porthole/pkg/api/liveread/v1"
 	"github.com/porthole-dev/porthole/pkg/failure"
@@ -59,16 +59,23 @@ func databaseForPods(t *testing.T) string {
 	return fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", config.User, socket.Addr(), config.Database)
 }
 
+// keepEvidence puts the events and logs of a namespace into a file, since they would bury the failure in the test's output.
+func keepEvidence(ns namespace, name string) {
+	file := filepath.Join(ns.t.ArtifactDir(), name+".log")
+	ns.t.Logf("see %s for the events and logs of:\n%s", file, ns.kubectl("get", "pods"))
+	evidence := ns.kubectl("get", "events") + "\n" + ns.kubectl("logs", "--selector", "app.kubernetes.io/name", "--prefix", "--tail=-1", "--ignore-errors")
+	testbed.Check(ns.t, os.WriteFile(file, []byte(evidence), 0o600))
+}
+
 func install(t *testing.T) installation {
 	database, dir := databaseForPods(t), t.TempDir()
 	in := installation{services: newNamespace(t).restrict(), agent: newNamespace(t).restrict()}
-	for _, ns := range []namespace{in.services, in.agent} {
-		t.Cleanup(func() {
-			if t.Failed() {
-				t.Log(ns.kubectl("get", "pods,events"), ns.kubectl("logs", "--selector", "app.kubernetes.io/name", "--prefix", "--tail=30", "--ignore-errors"))
-			}
-		})
-	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			keepEvidence(in.services, "services")
+			keepEvidence(in.agent, "agent")
+		}
+	})
 	config, authority := filepath.Join(dir, "porthole.yaml"), filepath.Join(dir, "ca.crt")
 	succeed(t, portholeProgram, "config", "init", "--config", config)
 	printed := succeed(t, portholeProgram, "cluster", "add", "eu", "--config", config, "--id", "c1", "--chart", packaged("porthole-agent"),
@@ -125,9 +132,8 @@ func (in installation) keepReading(path string) (stop func()) {
 			return
 		}
 		defer response.Body.Close()
-		var body strings.Builder
-		if _ = response.Write(&body); response.StatusCode != http.StatusOK {
-			in.t.Errorf("%s at %s: %s", path, time.Now().Format(time.TimeOnly), &body)
+		if body, err := io.ReadAll(response.Body); err != nil || response.StatusCode != http.StatusOK {
+			in.t.Errorf("%s at %s: %s %s (%v)", path, time.Now().Format(time.TimeOnly), response.Status, body, err)
 		}
 	})
 	return func() { halt(); in.t.Logf("%d reads of %s", count.Load(), path) }
@@ -168,7 +174,7 @@ func TestTheChartsInstallAnswerAndUpgradeWithNothingLost(t *testing.T) {
 		stop()
 	}
 	edits.wantEachOnce(in.client)
-	t.Logf("%d edits, and these gaps: %v", edits.made.Load(), get[changerecorderv1.ListChangesResponse](in.client, "changes").GetGaps())
+	t.Logf("%d edits", edits.made.Load())
 
 	in.withdraw("kube-readonly", "pods/log")
 	in.withdraw("collector", "applications")
