@@ -92,6 +92,11 @@ func TestAManifestIsCappedAndScrubbedAgain(t *testing.T) {
 		want(t, got.GetYaml(), strings.Replace(text, "hunter2", "<redacted>", 1))
 	}
 
+	f.answer(manifest("a: &npm_" + strings.Repeat("x1", 18) + " b\n"))
+	anchored, err := f.manifest(testbed.OnCall, "pod", "shop", "api")
+	testbed.Check(t, err)
+	want(t, anchored.GetYaml(), "a: &<redacted> b\n")
+
 	f.answer(manifest(strings.Repeat("#", bus.MaxManifestBytes)))
 	testbed.Check(t, f.readAPI())
 	f.answer(manifest(strings.Repeat("#", bus.MaxManifestBytes+1)))

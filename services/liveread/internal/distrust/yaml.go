@@ -78,7 +78,7 @@ func hasSecretAside(text string) bool {
 }
 
 func scrubNode(node *yaml.Node) (masked bool) {
-	for _, text := range []*string{&node.Value, &node.Tag, &node.HeadComment, &node.LineComment, &node.FootComment} {
+	for _, text := range []*string{&node.Value, &node.Tag, &node.Anchor, &node.HeadComment, &node.LineComment, &node.FootComment} {
 		scrubbed := scrub.Text(*text)
 		*text, masked = scrubbed, masked || scrubbed != *text
 	}
