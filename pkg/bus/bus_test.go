@@ -62,7 +62,7 @@ func TestAskCarriesTheTrace(t *testing.T) {
 	testbed.Check(t, agent.Flush())
 	span, heard := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{7}, SpanID: trace.SpanID{8}}), new(wrapperspb.StringValue)
 	reader := connect(t, bed.Broker.URL(), bed.Key(tenancy.LiveRead), bus.ServiceInbox(tenancy.LiveRead))
-	testbed.Check(t, reader.Ask(trace.ContextWithSpanContext(t.Context(), span), bus.Reads("c1"), heard, heard))
+	testbed.Check(t, reader.AskAgent(trace.ContextWithSpanContext(t.Context(), span), "c1", heard, heard))
 	if heard.GetValue() != span.TraceID().String() {
 		t.Errorf("the agent saw the trace %s", heard.GetValue())
 	}

@@ -27,6 +27,16 @@ type Conn struct {
 	Connected <-chan struct{}
 	// line is cut at each loss of the broker.
 	line Line
+	// made is when the connection was last made, and nil while it is not.
+	made atomic.Pointer[time.Time]
+}
+
+// Age returns how long the connection has lasted without a break.
+func (c *Conn) Age() time.Duration {
+	if made := c.made.Load(); made != nil {
+		return time.Since(*made)
+	}
+	return 0
 }
 
 // Option changes how the broker is reached.
@@ -58,6 +68,7 @@ func Connect(url string, key *keys.Key, inbox string, log *slog.Logger, options 
 	c := &Conn{Connected: connected}
 	var complaint atomic.Value
 	onConnect := func(*nats.Conn) {
+		c.made.Store(new(time.Now()))
 		complaint.Store("")
 		log.Info("connected to the broker")
 		select {
@@ -86,6 +97,7 @@ func Connect(url string, key *keys.Key, inbox string, log *slog.Logger, options 
 		nats.ConnectHandler(onConnect),
 		nats.ReconnectHandler(onConnect),
 		nats.DisconnectErrHandler(func(conn *nats.Conn, err error) {
+			c.made.Store(nil)
 			c.line.Cut()
 			onError(conn, err)
 		}),

@@ -3,6 +3,8 @@ package bus
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -13,6 +15,35 @@ import (
 
 // Ask sends a request, with the trace of ctx, and reads the answer into reply.
 func (c *Conn) Ask(ctx context.Context, subject string, request, reply proto.Message) error {
+	return c.ask(ctx, subject, request, reply, c.RequestMsgWithContext)
+}
+
+// AskAgent is Ask for a live read, whose answer comes on a subject that only that cluster's agent may publish on.
+func (c *Conn) AskAgent(ctx context.Context, cluster string, request, reply proto.Message) error {
+	return c.ask(ctx, Reads(cluster), request, reply, func(ctx context.Context, message *nats.Msg) (*nats.Msg, error) {
+		message.Reply = Answers(cluster) + "." + rand.Text()
+		answers := make(chan *nats.Msg, 1)
+		subscription, err := c.ChanSubscribe(message.Reply, answers)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = subscription.Unsubscribe() }() // It fails when the answer has ended it already.
+		if err := errors.Join(subscription.AutoUnsubscribe(1), c.PublishMsg(message)); err != nil {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case answer := <-answers:
+			if answer.Header.Get("Status") == "503" { // From the broker, in the agent's place.
+				return nil, nats.ErrNoResponders
+			}
+			return answer, nil
+		}
+	})
+}
+
+func (c *Conn) ask(ctx context.Context, subject string, request, reply proto.Message, exchange func(context.Context, *nats.Msg) (*nats.Msg, error)) error {
 	message := nats.NewMsg(subject)
 	var err error
 	if message.Data, err = proto.Marshal(request); err != nil {
@@ -21,7 +52,7 @@ func (c *Conn) Ask(ctx context.Context, subject string, request, reply proto.Mes
 	otel.GetTextMapPropagator().Inject(ctx, propagation.HeaderCarrier(message.Header))
 	ctx, release := c.line.Hold(ctx)
 	defer release()
-	answer, err := c.RequestMsgWithContext(ctx, message)
+	answer, err := exchange(ctx, message)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

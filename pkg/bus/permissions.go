@@ -7,20 +7,19 @@ type User struct {
 	Key       string
 	Publish   []string
 	Subscribe []string
-	// Responds lets it answer, once, each request that it receives.
-	Responds bool
 }
 
-// Users derives the broker's permissions from the configuration.
+// Users derives the broker's permissions from the configuration. Nobody gets NATS's right to answer what they receive. A
+// reload forgets who was asked, which would lose the reads in progress. And the broker does not check the reply subject
+// that an agent names, so an agent could choose where a service publishes.
 func Users(config *tenancy.Config) []User {
 	var users []User
 	for _, cluster := range config.Clusters() {
 		if cluster.AgentKey != "" {
 			users = append(users, User{
 				Key:       cluster.AgentKey,
-				Publish:   []string{fromAgent(cluster.ID) + ".>"},
+				Publish:   []string{fromAgent(cluster.ID) + ".>", Answers(cluster.ID) + ".*"},
 				Subscribe: []string{AgentInbox(cluster.ID) + ".>", Reads(cluster.ID), RollCall},
-				Responds:  true,
 			})
 		}
 	}
@@ -32,8 +31,6 @@ func Users(config *tenancy.Config) []User {
 	return users
 }
 
-// serviceUser never Responds: the broker does not check the reply subject that an agent names, so
-// that right would let an agent choose where a service publishes.
 func serviceUser(service, key string) User {
 	user := User{Key: key, Publish: []string{RollCall}, Subscribe: []string{Heartbeats(Every), ServiceInbox(service) + ".>"}}
 	if service == tenancy.LiveRead {

@@ -4,6 +4,8 @@ package bus
 import (
 	"strings"
 	"time"
+
+	"github.com/porthole-dev/porthole/pkg/tenancy"
 )
 
 // Every stands for every cluster in a subject.
@@ -27,6 +29,9 @@ func Heartbeats(cluster string) string { return fromAgent(cluster) + ".heartbeat
 
 // Reads is where a cluster's agent takes live reads.
 func Reads(cluster string) string { return "porthole.read." + cluster }
+
+// Answers is the prefix of the subjects on which a cluster's agent answers live reads.
+func Answers(cluster string) string { return ServiceInbox(tenancy.LiveRead) + "." + cluster }
 
 // AgentInbox is the prefix of the subjects on which a cluster's agent is answered.
 func AgentInbox(cluster string) string { return "porthole.inbox.agent." + cluster }

@@ -129,7 +129,8 @@ func (r *Roster) Run(cluster *tenancy.Cluster, id string) Run {
 	return Run{}
 }
 
-// Line returns the line to a cluster's agent. It is cut when an agent is heard over a new connection.
+// Line returns the line to a cluster's agent. It is cut when an agent is heard over a new connection, and when one stops,
+// since a broker drops what reaches it for a listener that has just left.
 func (r *Roster) Line(cluster *tenancy.Cluster) *bus.Line {
 	line, _ := r.lines.LoadOrStore(keyOf(cluster), new(bus.Line))
 	return line.(*bus.Line)
@@ -164,7 +165,7 @@ func (r *Roster) Hear(cluster *tenancy.Cluster, beat *agentv1.Heartbeat, now tim
 	if run.ID != before.ID || run.Synced != before.Synced || run.Stopped != before.Stopped {
 		saveBy = now
 	}
-	if run.ID != before.ID || run.Reconnects != before.Reconnects {
+	if run.ID != before.ID || run.Reconnects != before.Reconnects || run.Stopped {
 		r.Line(cluster).Cut()
 	}
 

@@ -25,9 +25,6 @@ const (
 	joinWithin = 10 * time.Second
 )
 
-// response is what a user that Responds may send for each request.
-var response = server.ResponsePermission{MaxMsgs: 1, Expires: time.Minute}
-
 // Broker is a running NATS server.
 type Broker struct {
 	server  *server.Server
@@ -139,9 +136,6 @@ func (b *Broker) options() *server.Options {
 		permissions := &server.Permissions{
 			Publish:   &server.SubjectPermission{Allow: user.Publish},
 			Subscribe: &server.SubjectPermission{Allow: user.Subscribe},
-		}
-		if user.Responds {
-			permissions.Response = new(response)
 		}
 		options.Nkeys = append(options.Nkeys, &server.NkeyUser{Nkey: user.Key, Permissions: permissions})
 	}

@@ -128,6 +128,9 @@ func (f *fleet) wantOwnSubjects() {
 			{bus.AgentInbox("c10") + ".x", receivers, "c10"},
 			{bus.AgentInbox(bus.Every) + ".x", receivers, ""},
 			{bus.ServiceInbox(tenancy.LiveRead) + ".x", "", "live-read"},
+			{bus.Answers("c1") + ".x", "c1", "live-read"},
+			{bus.Answers("c10") + ".x", "c10", "live-read"},
+			{bus.Answers(bus.Every) + ".x", "", "live-read"},
 			{bus.RollCall, services, "c1 c10"},
 			{"porthole.>", "", ""},
 			{">", "", ""},
@@ -146,33 +149,12 @@ func (f *fleet) wantOwnSubjects() {
 	}
 }
 
-func TestAnAgentAnswersOnlyItsOwnReadAndOnlyOnce(t *testing.T) { start(t).wantOneAnswer() }
-
-func (f *fleet) wantOneAnswer() {
-	t := f.t
-	reader, asked, other := f.as(tenancy.LiveRead), f.as("c1"), f.as("c10")
-	inbox := bus.ServiceInbox(tenancy.LiveRead) + ".1"
-	answers, reads := f.listen(reader, inbox), f.listen(asked, bus.Reads("c1"))
-	testbed.Check(t, reader.PublishRequest(bus.Reads("c1"), inbox, nil))
-	read := f.next(reads)
-
-	testbed.Check(t, other.Publish(inbox, []byte("forged")))
-	if f.permitted(other, inbox) {
-		t.Error("another cluster's agent answered")
-	}
-	testbed.Check(t, read.Respond([]byte("true")))
-	testbed.Check(t, read.Respond([]byte("again")))
-	if again, got := f.permitted(asked, inbox), f.next(answers).Data; again || string(got) != "true" {
-		t.Errorf("the answer is %q; a second was let through: %t", got, again)
-	}
-}
-
 // The services that send receipts may write to every agent's inbox, so those are guarded by package ingest.
 func TestAnAgentCannotDrawAReplyTowardsAnotherCluster(t *testing.T) {
 	f := start(t)
 	agent, careless := f.as("c1"), f.as(tenancy.ChangeRecorder)
 	batches := f.listen(careless, bus.Workloads.Subject(bus.Every))
-	for _, target := range []string{bus.Heartbeats("c10"), bus.Events.Subject("c10"), bus.Reads("c10"), bus.ServiceInbox(tenancy.LiveRead) + ".1"} {
+	for _, target := range []string{bus.Heartbeats("c10"), bus.Events.Subject("c10"), bus.Reads("c10"), bus.Answers("c10") + ".1"} {
 		testbed.Check(t, agent.PublishRequest(bus.Workloads.Subject("c1"), target, nil))
 		testbed.Check(t, f.next(batches).Respond(nil))
 		if f.permitted(careless, target) {

@@ -57,11 +57,7 @@ func natsConfig(users []bus.User, account string) string {
 		closing = "]}}\n"
 	}
 	for _, user := range users {
-		var responses string
-		if user.Responds {
-			responses = fmt.Sprintf(", allow_responses: {max: %d, expires: %q}", response.MaxMsgs, response.Expires)
-		}
-		fmt.Fprintf(&text, "  {nkey: %q, permissions: {publish: %s, subscribe: %s%s}}\n", user.Key, literal(user.Publish), literal(user.Subscribe), responses)
+		fmt.Fprintf(&text, "  {nkey: %q, permissions: {publish: %s, subscribe: %s}}\n", user.Key, literal(user.Publish), literal(user.Subscribe))
 	}
 	return text.String() + closing
 }

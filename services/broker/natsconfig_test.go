@@ -49,7 +49,6 @@ func TestANATSServerOfYourOwnKeepsTheSameRules(t *testing.T) {
 		f.url = own.ClientURL()
 
 		f.wantOwnSubjects()
-		f.wantOneAnswer()
 		if _, err := f.dial(); !errors.Is(err, nats.ErrAuthorization) || f.as("c1").MaxPayload() != 8<<20 {
 			t.Errorf("with %s, a stranger gets %v, and messages may have %d bytes", flags, err, f.as("c1").MaxPayload())
 		}

@@ -72,7 +72,7 @@ func (c *cluster) wantAnswered(from, to *broker.Broker) {
 	defer agent.Close()
 	_, err := agent.Subscribe(bus.Reads("c1"), func(read *nats.Msg) { _ = read.Respond([]byte("here")) })
 	testbed.Check(c.t, err)
-	inbox := bus.ServiceInbox(tenancy.LiveRead) + ".1"
+	inbox := bus.Answers("c1") + ".1"
 	answers := c.listen(reader, inbox)
 	testbed.Eventually(c.t, func() error {
 		testbed.Check(c.t, reader.PublishRequest(bus.Reads("c1"), inbox, nil))

@@ -74,7 +74,7 @@ func operation(request proto.Message) string {
 }
 
 func (a agents) ask(ctx context.Context, cluster *tenancy.Cluster, needs bus.Capability, request *agentv1.ReadRequest) (*agentv1.ReadReply, error) {
-	// Longer than the agent's own limit, so that its more exact error arrives first.
+	// Longer than the agent's own limit, so that its more exact error arrives first unless the read was asked again late.
 	ctx, cancel := context.WithTimeout(ctx, bus.ReadTimeout+2*time.Second)
 	defer cancel()
 	// A broker that restarts sends its clients to another, and a read changes nothing, so it is asked again meanwhile.
@@ -91,12 +91,13 @@ func (a agents) askOnce(ctx context.Context, cluster *tenancy.Cluster, needs bus
 	if !a.conn.IsConnected() {
 		return nil, true, failure.Unreachable("broker")
 	}
-	agent := a.roster.Agent(cluster, time.Now())
+	// What the roster holds is out of date until the agents have answered the roll call of a new connection.
+	agent, outdated := a.roster.Agent(cluster, time.Now()), a.conn.Age() < reconnectWithin
 	if agent.State(time.Now()) == presence.NeverSeen && !a.roster.Loaded() {
-		return nil, true, failure.New(failure.AgentOffline, "The cluster's agent has not been heard since live-read started without its database. Check that it runs and can reach the broker.")
+		return nil, outdated, failure.New(failure.AgentOffline, "The cluster's agent has not been heard since live-read started without its database. Check that it runs and can reach the broker.")
 	}
 	if err := agent.Require(needs, time.Now()); err != nil {
-		return nil, false, err
+		return nil, outdated, err
 	}
 	ctx, span := telemetry.Tracer().Start(ctx, "ask agent for "+needs.Name, trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
@@ -104,7 +105,7 @@ func (a agents) askOnce(ctx context.Context, cluster *tenancy.Cluster, needs bus
 	defer release()
 
 	reply := new(agentv1.ReadReply)
-	switch err := a.conn.Ask(held, bus.Reads(cluster.ID), request, reply); {
+	switch err := a.conn.AskAgent(held, cluster.ID, request, reply); {
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, true, agent.OfflineError()
 	case ctx.Err() != nil:

@@ -50,16 +50,23 @@ func TestAReadSaysWhyNoAgentCanBeAsked(t *testing.T) {
 	want(t, testbed.WantFailure(t, err, failure.Unavailable).Details["service"], "broker")
 }
 
-func TestAReadIsAskedAgainWhenEitherEndReconnectsHoweverLongItHasWaited(t *testing.T) {
+func TestAReadIsAskedAgainWhenItMayBeLostHoweverLongItHasWaited(t *testing.T) {
 	t.Parallel()
-	for name, happen := range map[string]func(*fixture){
-		"live-read reconnects": func(f *fixture) { testbed.Check(f.t, f.replica.Host.Bus.ForceReconnect()) },
-		"the agent reconnects": func(f *fixture) { f.agent.Beat(f.replica, func(beat *agentv1.Heartbeat) { beat.Reconnects = 1 }) },
-		"a new agent starts":   func(f *fixture) { f.bed.Agent("c1").Beat(f.replica) },
+	for name, happen := range map[string]func(f *fixture, older *testbed.Agent){
+		"live-read reconnects": func(f *fixture, _ *testbed.Agent) { testbed.Check(f.t, f.replica.Host.Bus.ForceReconnect()) },
+		"the agent reconnects": func(f *fixture, _ *testbed.Agent) {
+			f.agent.Beat(f.replica, func(beat *agentv1.Heartbeat) { beat.Reconnects = 1 })
+		},
+		"a new agent starts": func(f *fixture, _ *testbed.Agent) { f.bed.Agent("c1").Beat(f.replica) },
+		"an old agent stops": func(f *fixture, older *testbed.Agent) {
+			older.Beat(f.replica, func(beat *agentv1.Heartbeat) { beat.Stopping = true })
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, testbed.New(t))
+			bed := testbed.New(t)
+			older, f := bed.Agent("c1"), start(t, bed)
+			older.Beat(f.replica)
 			unanswered, err := f.agent.SubscribeSync(bus.Reads("c1"))
 			testbed.Check(t, err)
 			f.agent.Beat(f.replica)
@@ -71,10 +78,31 @@ func TestAReadIsAskedAgainWhenEitherEndReconnectsHoweverLongItHasWaited(t *testi
 			time.Sleep(3500 * time.Millisecond) // Longer than a read waits for a connection to come back.
 			want(t, f.requests(), nil)          // The heartbeat of the same connection repeated nothing.
 
-			happen(f)
+			happen(f, older)
 			testbed.Check(t, <-outcome)
 		})
 	}
+}
+
+func TestAnAnswerOutlastsAReloadOfTheBroker(t *testing.T) {
+	t.Parallel()
+	f := start(t, testbed.New(t))
+	f.agent.Answer(func(*agentv1.ReadRequest) *agentv1.ReadReply {
+		f.bed.Broker.Reconfigure(f.bed.Config.Current())
+		return manifest("kind: Deployment")
+	})
+	f.agent.Beat(f.replica)
+	testbed.Check(t, f.readAPI())
+}
+
+func TestANewReplicaWaitsForAnAgentToAnswerItsRollCall(t *testing.T) {
+	t.Parallel()
+	f := start(t, testbed.New(t))
+	outcome := make(chan error, 1)
+	go func() { outcome <- f.readAPI() }()
+	time.Sleep(200 * time.Millisecond) // For the read to come first.
+	f.answer(manifest("kind: Deployment"))
+	testbed.Check(t, <-outcome)
 }
 
 func TestAnAgentsFailureIsLimitedInCodeAndText(t *testing.T) {

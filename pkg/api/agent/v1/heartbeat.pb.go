@@ -33,7 +33,7 @@ type Heartbeat struct {
 	Streams      []*StreamState `protobuf:"bytes,4,rep,name=streams,proto3" json:"streams,omitempty"`
 	// True in the last heartbeat of a run that ends cleanly.
 	Stopping bool `protobuf:"varint,5,opt,name=stopping,proto3" json:"stopping,omitempty"`
-	// How often this run has connected to the broker anew. It cannot answer a read that it was sent before the last time.
+	// It grows whenever the run connects to the broker anew. A read that is still unanswered may then have been lost.
 	Reconnects    uint64 `protobuf:"varint,6,opt,name=reconnects,proto3" json:"reconnects,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -91,7 +91,7 @@ func (c *Client) Logs(ctx context.Context, namespace, pod string, options url.Va
 	return log, err
 }
 
-// againIfCut repeats a request whose connection was cut, as client-go does for all but those that it streams.
+// againIfCut repeats a request whose connection was cut, which client-go does not do for those that it streams.
 func againIfCut(request func() error) error {
 	return retry.OnError(retry.DefaultBackoff, func(err error) bool {
 		return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
