@@ -75,6 +75,7 @@ func install(t *testing.T) installation {
 			keepEvidence(in.services, "services")
 			keepEvidence(in.agent, "agent")
 		}
+		in.agent.helm("uninstall", "porthole-agent", "--ignore-not-found") // Its roles are in no namespace.
 	})
 	config, authority := filepath.Join(dir, "porthole.yaml"), filepath.Join(dir, "ca.crt")
 	succeed(t, portholeProgram, "config", "init", "--config", config)
@@ -90,7 +91,6 @@ func install(t *testing.T) installation {
 	testbed.Check(t, err)
 	testbed.Check(t, os.WriteFile(authority, pem, 0o600))
 	succeed(t, "sh", "-c", strings.TrimSpace(printed)+` "$@"`, "sh", "--namespace", in.agent.name, "--set", "rbac.prefix="+in.agent.name, "--set-file", "broker.ca="+authority, "--wait")
-	t.Cleanup(func() { in.agent.helm("uninstall", "porthole-agent") })
 
 	gateway := in.services.kubectl("get", "service", "porthole-gateway", "--output", "jsonpath={.spec.clusterIP}")
 	in.client = client{t: t, server: "http://" + gateway, token: strings.TrimSpace(read(t, filepath.Join(dir, "keys/admin.token"))), cluster: "c1", answers: new(transcript)}
