@@ -58,7 +58,7 @@ e2e-install: install-postgres install-cluster ## Install and upgrade the charts 
 	go test -count=1 -timeout 30m -v -artifacts -outputdir "$(CURDIR)/.tools" -tags install -run '^TestTheChartsInstall' ./tools/e2e
 
 chaos: install-postgres install-cluster ## Cause FAULTS faults (200) in the order of SEED, and compare the records with what was written
-	go test -count=1 -timeout 2h -v -tags chaos -run '^TestChaos' ./tools/e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),1)
+	go test -count=1 -timeout 2h -v -artifacts -outputdir "$(CURDIR)/.tools" -tags chaos -run '^TestChaos' ./tools/e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),1)
 
 fuzz: ## Fuzz each parser for FUZZTIME (5s)
 	tools/fuzz

@@ -124,7 +124,7 @@ func (r *rig) killDatabaseAndServices(int) func() {
 	for _, name := range tenancy.Services {
 		for _, victim := range r.replicas[name] {
 			victim.signal(syscall.SIGKILL)
-			victim.process = start(r.t, victim.words...)
+			r.launch(victim)
 		}
 	}
 	testbed.Eventually(r.t, r.readLiveEverywhere)

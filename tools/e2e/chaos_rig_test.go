@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +41,8 @@ type rig struct {
 	writer    *writer
 	// blind are the times in which the agent was dead, or the cluster had dropped its watches.
 	blind []span
+	// logs gets what the processes wrote, which would bury a failure in the test's output.
+	logs *os.File
 }
 
 func startRig(t *testing.T, agent string) *rig {
@@ -46,7 +50,7 @@ func startRig(t *testing.T, agent string) *rig {
 		t.Fatal("the faults restart the apiserver, so they run on the test cluster only: unset PORTHOLE_E2E_KUBECONFIG")
 	}
 	ns := newNamespace(t)
-	r := &rig{fleet: newFleet(t), replicas: map[string][]*replica{}, apiserver: newProxy(t, "", ns.name)}
+	r := &rig{fleet: newFleet(t), replicas: map[string][]*replica{}, apiserver: newProxy(t, "", ns.name), logs: newLogFile(t)}
 	r.secure()
 	r.startDatabase()
 	t.Cleanup(func() { _ = r.postgres.Stop() }) // Its data is removed next.
@@ -78,6 +82,17 @@ func startRig(t *testing.T, agent string) *rig {
 	return r
 }
 
+func newLogFile(t *testing.T) *os.File {
+	file, err := os.Create(filepath.Join(t.ArtifactDir(), "processes.log"))
+	testbed.Check(t, err)
+	t.Cleanup(func() {
+		if testbed.Check(t, file.Close()); t.Failed() {
+			t.Logf("see %s for what the processes wrote", file.Name())
+		}
+	})
+	return file
+}
+
 func freeAddresses(t testing.TB, count int) (addresses []string) {
 	for range count {
 		addresses = append(addresses, testbed.FreeAddress(t))
@@ -94,8 +109,13 @@ func (r *rig) add(name string, words ...string) *replica {
 	return added
 }
 
-func (r *rig) revive(dead *replica) {
+func (r *rig) launch(dead *replica) {
 	dead.process, dead.down = start(r.t, dead.words...), false
+	dead.evidence = r.logs
+}
+
+func (r *rig) revive(dead *replica) {
+	r.launch(dead)
 	dead.await(`"serving"|"watching"`)
 }
 

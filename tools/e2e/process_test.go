@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -37,6 +39,8 @@ type process struct {
 	command *exec.Cmd
 	output  transcript
 	ended   chan struct{}
+	// evidence gets the output if the test fails.
+	evidence io.Writer
 }
 
 // command takes leading NAME=value words as the environment, as a shell does. It passes on none of the user's settings.
@@ -50,7 +54,7 @@ func command(words ...string) *exec.Cmd {
 
 func start(t testing.TB, words ...string) *process {
 	t.Helper()
-	p := &process{t: t, command: command(words...), ended: make(chan struct{})}
+	p := &process{t: t, command: command(words...), ended: make(chan struct{}), evidence: t.Output()}
 	p.command.Stdout, p.command.Stderr = &p.output, &p.output
 	testbed.Check(t, p.command.Start())
 	go func() {
@@ -59,7 +63,7 @@ func start(t testing.TB, words ...string) *process {
 	}()
 	t.Cleanup(func() {
 		if p.signal(syscall.SIGTERM); t.Failed() {
-			t.Logf("%s wrote:\n%s", p.command.Args[1:], &p.output)
+			fmt.Fprintf(p.evidence, "%s wrote:\n%s\n", p.command.Args[1:], &p.output)
 		}
 	})
 	return p
