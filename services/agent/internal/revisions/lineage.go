@@ -81,9 +81,9 @@ func (l Lineage) Edited(workload kube.Fields) (_ Lineage, returnsTo int32) {
 }
 
 // Numbered learns the number of the present template once its controller has acted on it. A Deployment and a Rollout
-// bear that number. For the other kinds the cluster is asked, once.
+// bear that number, and their controller can raise it. For the other kinds the cluster is asked, once.
 func (l Lineage) Numbered(ctx context.Context, client *kube.Client, kind kinds.Kind, workload kube.Fields) Lineage {
-	if l.current.number > 0 || l.current.identity == 0 || l.asked || !actedOn(workload) {
+	if l.current.identity == 0 || !actedOn(workload) {
 		return l
 	}
 	keeper, convert := keeperOf(kind)
@@ -91,8 +91,11 @@ func (l Lineage) Numbered(ctx context.Context, client *kube.Client, kind kinds.K
 		annotations := workload.Part("metadata", "annotations")
 		number, _ := strconv.ParseInt(cmp.Or(annotations.Text(deploymentRevision), annotations.Text(rolloutRevision)), 10, 32) // It is zero if there is none.
 		if !slices.ContainsFunc(l.earlier, func(was version) bool { return was.number == int32(number) && was.identity != l.current.identity }) {
-			l.current.number = int32(number)
+			l.current.number = max(l.current.number, int32(number))
 		}
+		return l
+	}
+	if l.current.number > 0 || l.asked {
 		return l
 	}
 	l.asked = true

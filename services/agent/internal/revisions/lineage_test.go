@@ -3,12 +3,18 @@ package revisions
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"github.com/porthole-dev/porthole/internal/property"
 	"github.com/porthole-dev/porthole/pkg/kinds"
 	"github.com/porthole-dev/porthole/services/agent/internal/kube"
 	"github.com/porthole-dev/porthole/services/agent/internal/kube/kubetest"
 )
+
+func init() { property.Seed(100) }
 
 // rolloutSet has the defaults that the apiserver gives a ReplicaSet, and not its Rollout.
 func rolloutSet(t *testing.T, number, minute int, image string) revision {
@@ -53,6 +59,47 @@ func TestARolloutsPastLeadsToItsTemplateAndKnowsWhatWasUsedAgain(t *testing.T) {
 	}
 	if lineage, revisions = past.Until(rollout(t, 5, "api:9")); len(revisions) > 0 || lineage.Numbered(t.Context(), nil, kinds.Rollout, rollout(t, 5, "api:9")).Revision() != 0 {
 		t.Error("a template that has no revision yet got one")
+	}
+}
+
+func TestALaggingControllerCausesNoFalseOrderAndNoFalseReturn(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		var all []revision
+		var want []string
+		number := 1
+		for i, cache := range rapid.SliceOfN(rapid.SampledFrom([]string{"fresh", "lags", "lags and catches up"}), 0, 20).Draw(r, "edits") {
+			made := rolloutSet(t, number, 0, fmt.Sprint("api:", i))
+			if cache != "fresh" {
+				want = slices.DeleteFunc(want, func(told string) bool { return strings.HasPrefix(told, fmt.Sprint(number, " ")) })
+			}
+			if cache == "lags and catches up" {
+				made.EarlierRevisions = []int32{int32(number)}
+			}
+			if cache != "lags" || i == 0 {
+				number++
+				made.Revision.Revision, want = int32(number), append(want, fmt.Sprintf("%d [api:%d] true 0", number, i))
+			}
+			all = append(all, made)
+		}
+		var got []string
+		for _, turn := range turnsOf(rapid.Permutation(all).Draw(r, "listed")) {
+			got = append(got, fmt.Sprint(turn.GetNumber(), turn.of.GetImages(), turn.GetCreatedAt() != nil, turn.GetReturnsTo()))
+		}
+		if !slices.Equal(got, want) {
+			r.Fatalf("turns = %q, want %q", got, want)
+		}
+	})
+}
+
+func TestATemplateTakesTheNumberThatItsControllerCorrects(t *testing.T) {
+	lineage, _ := Lineage{}.Edited(rollout(t, 0, "api:1"))
+	var numbers []int32
+	for _, number := range []int{2, 3, 0} {
+		lineage = lineage.Numbered(t.Context(), nil, kinds.Rollout, rollout(t, number, "api:1"))
+		numbers = append(numbers, lineage.Revision())
+	}
+	if !slices.Equal(numbers, []int32{2, 3, 3}) {
+		t.Errorf("numbers = %v", numbers)
 	}
 }
 

@@ -78,17 +78,24 @@ type turn struct {
 
 // turnsOf puts each template under every number that it has had. It was created under the first, unless an earlier
 // revision is younger: then it was renumbered by a controller that keeps no old numbers.
+//
+// A controller whose cache lags, as after the apiserver was down, gives one number to several templates, and may then
+// raise that of the last by one. That is no return, and a shared number proves no order, so it is left out as if pruned.
 func turnsOf(all []revision) []turn {
 	var turns []turn
+	holders := map[int32]int{}
 	for _, r := range all {
 		createdAt, previous := r.GetCreatedAt(), int32(0)
-		for _, number := range slices.Sorted(slices.Values(append(r.EarlierRevisions, r.GetRevision()))) {
-			if number > previous {
+		numbers := slices.Compact(slices.Sorted(slices.Values(append(r.EarlierRevisions, r.GetRevision()))))
+		for i, number := range numbers {
+			holders[number]++
+			if raised := i+1 < len(numbers) && numbers[i+1] == number+1; number > 0 && !raised {
 				turns = append(turns, turn{&agentv1.Revision{Number: number, CreatedAt: createdAt, ReturnsTo: previous, NotAfter: r.written}, r})
 				createdAt, previous = nil, number
 			}
 		}
 	}
+	turns = slices.DeleteFunc(turns, func(t turn) bool { return holders[t.GetNumber()] > 1 })
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Compare(a.GetNumber(), b.GetNumber()) })
 	var latest int64
 	for _, t := range turns {

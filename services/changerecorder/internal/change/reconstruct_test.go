@@ -80,7 +80,11 @@ func TestRevisionsProveWhatHappenedUnseen(t *testing.T) {
 		"an edit that was seen before it had a number": {known(1, true, app+"image=b"), listed(200.5, nil, a, b, c), []string{
 			"reconstructed updated a 300: Image of app: b → c",
 		}},
-		"one that never got a number": {known(1, true, app+"image=x"), listed(100, nil, a, b, c), []string{"observed updated a 100..1000: Image of app: x → c"}},
+		"one that never got a number":                   {known(1, true, app+"image=x"), listed(100, nil, a, b, c), []string{"observed updated a 100..1000: Image of app: x → c"}},
+		"one whose number was raised after it was seen": {known(2, false, app+"image=c"), listed(350, nil, a, c), nil},
+		"one that had shared the number of the last that was seen": {known(2, false, app+"image=b"), listed(250, nil, a, c), []string{
+			"reconstructed updated a 300: Image of app: b → c",
+		}},
 		"revisions that were pruned": {known(1, false, app+"image=a"), listed(100, nil, c, d), []string{
 			"reconstructed updated a 100..300: Image of app: a → c", "reconstructed updated a 400 helm: Image of app: c → d",
 		}},
