@@ -23,6 +23,7 @@ import (
 )
 
 const (
+	// maxGaps counts them before they are merged, when an outage has one for each kind.
 	maxGaps = 500
 	// behindAfter is how long items may wait in an agent before answers say so.
 	behindAfter = 30 * time.Second
@@ -85,7 +86,7 @@ func (r *Receiver) coverage(ctx context.Context, scope tenancy.Scope, of kinds.S
 	coverage := Coverage{Notes: r.notes(p, scope, now), Watched: p.watched()}
 	if len(gaps) > maxGaps {
 		gaps = gaps[:maxGaps]
-		coverage.Notes = append(coverage.Notes, fmt.Sprintf("Only the newest %d gaps are listed. Narrow the window to see the rest.", maxGaps))
+		coverage.Notes = append(coverage.Notes, "Only the newest gaps are listed. Narrow the window to see the rest.")
 	}
 	holder := r.agents.Run(scope.Cluster, p.RunID)
 	gaps = append(gaps, p.impliedGaps(scope, w, holder, r.stream, now)...)
