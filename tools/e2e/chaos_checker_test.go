@@ -56,11 +56,12 @@ func (r *rig) auditEdits(c client, v *verdict) {
 	for i := range editedWorkloads {
 		name := fmt.Sprint("w", i)
 		var records []*changerecorderv1.HistoryItem
-		var gaps []*coveragev1.Gap
+		path := "changes?sources=k8s-config&workload_id=" + r.writer.id(name)
 		for token, more := "", true; more; more = token != "" {
-			page := get[history](c, "changes?sources=k8s-config&workload_id="+r.writer.id(name)+"&page_token="+url.QueryEscape(token))
-			records, gaps, token = append(records, page.GetItems()...), append(gaps, page.GetGaps()...), page.GetNextPageToken()
+			page := get[history](c, path+"&page_token="+url.QueryEscape(token))
+			records, token = append(records, page.GetItems()...), page.GetNextPageToken()
 		}
+		gaps := r.gaps(func(window string) []*coveragev1.Gap { return get[history](c, path+"&"+window).GetGaps() })
 		slices.Reverse(records)
 		v.checkEdits(slices.DeleteFunc(slices.Clone(r.writer.edits), func(e numberedEdit) bool { return e.workload != name }), records, gaps, r.blind)
 	}
@@ -81,12 +82,22 @@ func (r *rig) auditEvents(c client, v *verdict) {
 
 func (r *rig) auditDeploys(c client, v *verdict) {
 	var records []*driftv1.Deploy
-	var gaps []*coveragev1.Gap
 	for token, more := "", true; more; more = token != "" {
 		page := get[driftv1.ListDeploysResponse](c, "deploys?limit=500&page_token="+url.QueryEscape(token))
-		records, gaps, token = append(records, page.GetDeploys()...), append(gaps, page.GetGaps()...), page.GetNextPageToken()
+		records, token = append(records, page.GetDeploys()...), page.GetNextPageToken()
 	}
+	gaps := r.gaps(func(window string) []*coveragev1.Gap {
+		return get[driftv1.ListDeploysResponse](c, "deploys?"+window).GetGaps()
+	})
 	v.checkDeploys(r.writer.deploys, records, gaps, r.blind)
+}
+
+// gaps asks for those of each blind time, since a long run has more than one answer lists.
+func (r *rig) gaps(within func(window string) []*coveragev1.Gap) (all []*coveragev1.Gap) {
+	for _, blind := range r.blind {
+		all = append(all, within(fmt.Sprintf("limit=1&since=%s&until=%s", blind.from.UTC().Format(time.RFC3339Nano), blind.to.UTC().Format(time.RFC3339Nano)))...)
+	}
+	return all
 }
 
 // numberOf returns the number that a record says was set, or 0.
